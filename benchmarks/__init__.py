@@ -1,0 +1,1 @@
+"""Speed and quality measurements. See docs/performance.md."""

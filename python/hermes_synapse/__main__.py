@@ -1,0 +1,3 @@
+from hermes_synapse.cli.main import main
+
+main()

@@ -1,0 +1,75 @@
+"""Reading text files as people save them, and writing our own safely.
+
+Never use these on a live SQLite database: opening and closing it drops this process's locks on it.
+"""
+
+import codecs
+import os
+from pathlib import Path
+
+from hermes_synapse.errors import InputError, StorageError
+
+StrPath = str | os.PathLike[str]
+
+# UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+
+def sniff_encoding(head: bytes) -> tuple[str, bytes]:
+    """The encoding of a file that begins with `head`, and its byte-order mark (empty if it has none)."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding, mark
+    # UTF-16 without a mark: ASCII characters leave NULs in every other byte, and next to none in the rest.
+    sample = head[:4096]
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    if max(even, odd) * 8 > len(sample) >= 4 and min(even, odd) * 8 < max(even, odd):
+        return ("utf-16-le" if odd > even else "utf-16-be"), b""
+    return "utf-8", b""
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """The text of a file, with `\\n` line ends and no byte-order mark. `name` names the file in an error."""
+    encoding, mark = sniff_encoding(data)
+    data = data[len(mark) :]
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        # Windows-1252 and GBK cannot be told apart with certainty, and a wrong guess would corrupt the text.
+        line = data[: error.start].decode(encoding).count("\n") + 1
+        raise InputError(f"{name}, line {line}: not valid {encoding.upper()}; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: StrPath) -> str:
+    """`decode_text` of the file at `path`."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return decode_text(data, os.fspath(path))
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace `path` with a file of mode 0600. A crash leaves either the old content or the new."""
+    import tempfile
+
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            Path(name).replace(path)
+        finally:
+            Path(name).unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Cython types over the C in `csrc/`."""

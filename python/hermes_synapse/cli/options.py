@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from hermes_synapse.config import parse_peer
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+store_option = click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep the databases in DIR. This switches persistence on.",
+)
+
+source_option = click.option(
+    "--from",
+    "source",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A Hermes home or state.db, or an OpenClaw folder, database or transcript. Default: the Hermes home.",
+)
+
+peers_option = click.option(
+    "--peer",
+    "peers",
+    multiple=True,
+    metavar="PEER",
+    callback=lambda _context, _option, values: [parse_peer(value) for value in values] or None,
+    help="Whose conversations to use: `local` or `platform:user_id`. May be repeated. Default: the owner.",
+)

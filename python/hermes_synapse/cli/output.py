@@ -1,0 +1,35 @@
+"""What commands print: results on stdout, notes and progress on stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+
+def print_json(value: object) -> None:
+    """One JSON value on one line of stdout."""
+    click.echo(json.dumps(value, ensure_ascii=False))
+
+
+def note(text: str) -> None:
+    click.echo(f"Note: {text}", err=True)
+
+
+@contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields `update(done, total)`, which moves a bar if stderr is a terminal and does nothing otherwise."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _total: None
+        return
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    # Soft wrapping keeps a result on one line; stdout passes through the bar only when it shares the terminal.
+    console = Console(stderr=True, soft_wrap=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        row = bar.add_task(label, total=total)
+        yield lambda done, total: bar.update(row, completed=done, total=total)

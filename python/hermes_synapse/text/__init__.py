@@ -1,0 +1,1 @@
+"""Words, dates, token counts and ranking."""
