@@ -101,7 +101,8 @@ def parse_peer(text: str) -> str:
 
 @lru_cache(maxsize=8)
 def _parse(text: str, file: Path) -> dict[str, object]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         document = YAML(typ="safe", pure=True).load(text) or {}
