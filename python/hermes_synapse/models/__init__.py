@@ -1,0 +1,1 @@
+"""Clients for the optional models: a chat endpoint and sentence embeddings."""

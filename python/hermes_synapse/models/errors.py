@@ -1,0 +1,5 @@
+from hermes_synapse.errors import SynapseError
+
+
+class ModelError(SynapseError):
+    """A model could not be reached or loaded, or its answer was unusable."""

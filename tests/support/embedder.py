@@ -1,0 +1,12 @@
+"""A real sentence model that is small enough for tests. It is downloaded once."""
+
+from functools import cache
+
+from hermes_synapse.models.embeddings import Embedder
+
+SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+@cache
+def small_embedder():
+    return Embedder(SMALL_MODEL)
