@@ -1,0 +1,1 @@
+"""Quality on public data: python -m benchmarks.quality.NAME DATA_DIR"""

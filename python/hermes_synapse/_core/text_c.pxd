@@ -1,0 +1,107 @@
+"""Declarations of csrc/text/."""
+
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+
+
+cdef extern from "text/tokeniser.h" nogil:
+    enum:
+        SYN_TOKEN_PAD
+        SYN_TOKENISE_PORTABLY
+
+    ctypedef struct syn_text:
+        const void *data
+        size_t length
+        int width
+
+    ctypedef struct syn_token:
+        uint16_t start
+        uint16_t size
+
+    ctypedef struct syn_tokeniser:
+        syn_token *tokens
+        uint8_t *bytes
+
+    void syn_tokeniser_start(syn_tokeniser *tokeniser, syn_text text, unsigned options)
+    size_t syn_tokeniser_next(syn_tokeniser *tokeniser)
+
+
+cdef extern from "text/budget.h" nogil:
+    uint64_t syn_budget_count(syn_text text)
+    size_t syn_budget_fit(syn_text text, uint64_t tokens)
+
+
+cdef extern from "text/batch.h" nogil:
+    const uint32_t SYN_NO_WORD
+
+    enum:
+        SYN_STEMMERS
+        SYN_STOP
+        SYN_FIRST_PERSON
+        SYN_TIME_WORD
+        SYN_WEAK_SHIFT
+
+    # The number of items in any of the C arrays.
+    ctypedef struct counted:
+        size_t count
+
+    ctypedef struct id_array:
+        uint32_t *items
+        size_t count
+
+    ctypedef struct syn_word:
+        const uint8_t *bytes
+        size_t size
+
+    ctypedef struct syn_lexicon:
+        counted ends
+
+    ctypedef struct syn_vocabulary:
+        pass
+
+    ctypedef struct syn_batch:
+        syn_lexicon words
+        id_array ids
+        counted texts
+
+    uint32_t syn_lexicon_add(syn_lexicon *lexicon, syn_word word)
+    syn_word syn_lexicon_word(const syn_lexicon *lexicon, size_t id)
+    void syn_lexicon_free(syn_lexicon *lexicon)
+    bint syn_vocabulary_add(syn_vocabulary *vocabulary, syn_word word, uint16_t traits)
+    void syn_vocabulary_free(syn_vocabulary *vocabulary)
+    bint syn_batch_read(
+        syn_batch *batch, const syn_vocabulary *vocabulary, const syn_text *texts, size_t count, bint generous
+    )
+    void syn_batch_languages(const syn_batch *batch, uint8_t *languages)
+    bint syn_batch_stem(syn_batch *batch, syn_lexicon *stems, const uint32_t *stem_ids)
+    size_t syn_batch_joined_bound(const syn_batch *batch, size_t text)
+    size_t syn_batch_join(const syn_batch *batch, size_t text, uint8_t *out)
+    void syn_batch_free(syn_batch *batch)
+
+
+cdef extern from "text/keywords.h" nogil:
+    enum:
+        SYN_INDEX_ROWS_MAX
+
+    ctypedef struct syn_hit:
+        double score
+        uint32_t row
+
+    ctypedef struct syn_best:
+        syn_hit *hits
+        size_t count
+        size_t limit
+
+    ctypedef struct syn_keywords:
+        counted times
+
+    ctypedef struct syn_keyword_query:
+        const syn_batch *words
+        bint bm25
+        double now
+        double half_life
+
+    bint syn_keywords_add(syn_keywords *keywords, const syn_batch *batch, const double *times)
+    bint syn_keywords_top(const syn_keywords *keywords, syn_keyword_query query, syn_best *best)
+    bint syn_keywords_scores(const syn_keywords *keywords, syn_keyword_query query, double *scores)
+    void syn_keywords_free(syn_keywords *keywords)
+    double syn_jaccard(const syn_batch *pair)
