@@ -1,0 +1,90 @@
+# Subscriptions with a handler, and what they share with mailboxes.
+
+@cython.final
+cdef class _Group:
+    cdef uint64_t rank  # Members share one rank, which makes them neighbours among the hits.
+    cdef Py_ssize_t members
+
+
+@cython.auto_pickle(False)
+cdef class Subscription:
+    """One subscriber's place in a router. It lasts until it or the router is closed."""
+
+    cdef readonly bint closed
+    cdef readonly uint64_t delivered
+    cdef Py_hash_t _agent_hash
+    cdef object _handler  # None for a mailbox; for a C handler, what keeps its pointers valid
+    cdef syn_handler _function
+    cdef _Group _group
+    cdef void *_context
+    cdef uint64_t _turn  # when it last had a message of its group
+    cdef syn_entry *_entry
+    cdef Router _router
+    cdef readonly object pattern, agent, group
+    cdef readonly uint64_t errors
+    cdef object __weakref__
+
+    def __init__(self):
+        raise TypeError("subscriptions are made by Router.subscribe and Router.mailbox")
+
+    def close(self):
+        """Unsubscribes. No call of the handler starts after this; one that has started runs on."""
+        if self.closed:
+            return
+        self.closed = True
+        if self._router is not None:
+            self._router._detach(self)
+        self._handler = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
+
+    def __repr__(self):
+        agent = "" if self.agent is None else f" of {self.agent!r}"
+        return f"<{type(self).__name__} {self.pattern!r}{agent}{', closed' if self.closed else ''}>"
+
+    cdef int _call_c(self, Message message) except -1:
+        cdef syn_message view
+        view.version = SYN_MESSAGE_VERSION
+        view.size = sizeof(view)
+        view.sent_at = message.sent_at
+        view.payload_object = <void *>message.payload
+        _owners = (
+            self._handler,
+            _view(message.topic, &view.topic),
+            _view(message.sender, &view.sender),
+            _view(message.session_id, &view.session_id),
+            _view(message.trace_id, &view.trace_id),
+            _view(message.payload, &view.payload),
+        )
+        code = self._function(&view, self._context)
+        if code:
+            raise SynapseError(f"the C handler returned {code}")
+        return 0
+
+
+cdef inline int _call(Subscription subscription, Message message) except -1:
+    cdef PyObject *arguments[2]
+    if subscription._function:
+        return subscription._call_c(message)
+    handler = subscription._handler  # Our own reference, as the handler may close its subscription.
+    arguments[1] = <PyObject *>message  # The spare slot lets a bound method add `self` without allocating.
+    result = PyObject_Vectorcall(handler, &arguments[1], 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL)
+    if result is not None and PyCoro_CheckExact(result):
+        result.close()
+        raise TypeError("the handler returned a coroutine that nobody would await; subscribe an `async def` itself")
+    return 0
+
+
+cdef inline bint _wants(Subscription subscription, object sender, Py_hash_t sender_hash) noexcept:
+    if subscription.closed:
+        return False
+    return subscription._agent_hash != sender_hash or sender is None or PyUnicode_Compare(subscription.agent, sender)
+
+
+cdef inline Py_hash_t _name_hash(object name) noexcept:
+    """-1, which is no str's hash, for None. It bypasses a subclass's `__hash__`, so no Python code runs."""
+    return -1 if name is None else PyUnicode_Type.tp_hash(name)
