@@ -1,0 +1,112 @@
+"""Works out from the `sessions` table whose each session is, and which earlier session it carries on."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hermes_synapse._base.files import read_text
+from hermes_synapse.config import LOCAL_PEER
+from hermes_synapse.errors import InputError
+from hermes_synapse.transcripts.database import Snapshot
+from hermes_synapse.transcripts.keys import DIRECT_KINDS, PLATFORMS, UNKNOWN, Key, chat_origin, parse_key
+from hermes_synapse.transcripts.model import MAIN_AGENT, Origin
+from hermes_synapse.transcripts.values import as_list, as_name, as_object
+
+_LOCAL_SOURCES = frozenset({"cli", "tui", "desktop", "local", "acp"})
+_AUTOMATED_SOURCES = frozenset({"cron", "subagent", "tool", "kanban", "curator", "webhook", "msgraph_webhook"})
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    origin: Origin
+    copied_from: str | None = None
+    """The session whose messages this one began with: it continues that one after a compaction, or branches off."""
+    branch: bool = False
+
+
+class _Row(NamedTuple):
+    id: str
+    source: str
+    user_id: str
+    session_key: str
+    chat_id: str
+    chat_type: str
+    thread_id: str
+    profile_name: str
+    parent_session_id: str
+    end_reason: str
+    model_config: str
+
+
+def read_sessions(database: Snapshot, home: Path, agent: str) -> dict[str, Session]:
+    """Every session, each after its parent."""
+    if "id" not in database.columns("sessions"):
+        return {}
+    values = database.rows(f"SELECT {database.column_list('sessions', *_Row._fields)} FROM sessions")
+    rows = {row.id: row for row in (_Row(*["" if v is None else str(v) for v in value]) for value in values)}
+    jobs = _cron_jobs(home) if any(row.source == "cron" for row in rows.values()) else {}
+    sessions: dict[str, Session] = {}
+    for name in rows:
+        line: dict[str, None] = {}  # the ancestors not yet read; a damaged table could hold a cycle
+        while name in rows and name not in sessions and name not in line:
+            line[name] = None
+            name = rows[name].parent_session_id
+        for row in map(rows.__getitem__, reversed(line)):
+            parent = sessions.get(row.parent_session_id)
+            compacted = parent is not None and rows[row.parent_session_id].end_reason == "compression"
+            sessions[row.id] = _session(row, parent, compacted, agent, jobs)
+    return sessions
+
+
+def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, jobs: dict[str, Any]) -> Session:
+    source = row.source.lower()
+    key = parse_key(row.session_key) if row.session_key else Key()
+    links = as_object(row.model_config) if '_from"' in row.model_config else {}
+    delegated = source == "subagent" or "_delegate_from" in links
+    branch = "_branched_from" in links
+    continues = (compacted or branch) and not delegated and "_reset_from" not in links
+
+    named = key.agent or row.profile_name or agent
+    agent = MAIN_AGENT if named == "default" else named
+    if parent and (delegated or (continues and not row.session_key and not row.chat_id)):
+        origin = replace(parent.origin, session=row.id)  # the host does not repeat the chat for a child
+    elif source == "cron":
+        origin = _cron_origin(row.id, agent, jobs)
+    elif source not in _LOCAL_SOURCES and (source in PLATFORMS or row.user_id or row.chat_id or key.kind):
+        origin = _platform_origin(row, key, agent)
+    else:  # the command line, under any name given with --source
+        origin = Origin(row.id, agent, certain=not delegated)
+    if delegated or key.automated or source in _AUTOMATED_SOURCES:
+        origin = replace(origin, automated=True)
+    return Session(origin, row.parent_session_id if parent and continues else None, branch)
+
+
+def _platform_origin(row: _Row, key: Key, agent: str) -> Origin:
+    platform = key.platform or row.source.lower() or UNKNOWN
+    group = (row.chat_type.lower() or key.kind or "dm") not in DIRECT_KINDS
+    user = row.user_id
+    if not group:
+        chat = row.chat_id or key.chat
+        return chat_origin(row.id, agent, platform, user=user or chat, chat=chat, group=False)
+    chat = row.chat_id or key.chat.removesuffix(f":{user}")
+    # A group has a session for each member, whose id then ends the key. Otherwise `user_id` is only its first speaker.
+    shared = key.chat in (chat, f"{chat}:{row.thread_id}") if key.kind else bool(row.thread_id)
+    return chat_origin(row.id, agent, platform, user="" if shared else user, chat=chat or row.id, group=True)
+
+
+def _cron_origin(session: str, agent: str, jobs: dict[str, Any]) -> Origin:
+    job = jobs.get(session.removeprefix("cron_").rsplit("_", 2)[0])  # cron_<job>_<date>_<time>
+    made_in = as_object(job.get("origin")) if job else {}
+    platform = as_name(made_in.get("platform")).lower()
+    if not platform or platform in _LOCAL_SOURCES:
+        return Origin(session, agent, LOCAL_PEER, certain=job is not None)
+    user, chat = as_name(made_in.get("user_id")), as_name(made_in.get("chat_id"))
+    return chat_origin(session, agent, platform, user=user, chat=chat, group=chat != user)
+
+
+def _cron_jobs(home: Path) -> dict[str, Any]:
+    try:
+        jobs = as_list(as_object(read_text(home / "cron" / "jobs.json")).get("jobs"))
+    except InputError:
+        return {}  # their runs then have no certain owner
+    return {as_name(job.get("id")): job for job in map(as_object, jobs)}

@@ -1,0 +1,90 @@
+"""The queries of `state.db`. Columns are probed, since versions of the host add and lack some."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, cast
+
+from hermes_synapse.transcripts.database import Snapshot
+from hermes_synapse.transcripts.hermes.messages import COMPACTED, INACTIVE, OBSERVED, MessageReader
+from hermes_synapse.transcripts.hermes.sessions import read_sessions
+from hermes_synapse.transcripts.model import Request, Turn
+from hermes_synapse.transcripts.requests import group_requests
+
+
+class StateLayout:
+    def __init__(self, database: Snapshot, home: Path, agent: str) -> None:
+        self._database = database
+        self._columns = database.columns("messages")
+        self._sessions = read_sessions(database, home, agent)
+
+    @staticmethod
+    def fits(database: Snapshot) -> bool:
+        return {"session_id", "role", "content"} <= database.columns("messages") and "id" in database.columns(
+            "sessions"
+        )
+
+    def turns(self, wanted: Collection[str] | None) -> list[Turn]:
+        reader = self._reader()
+        reader.add_turns(self._rows(wanted, "CAST(content AS TEXT)", "role IN ('user', 'assistant') AND content <> ''"))
+        turns = cast("list[Turn]", reader.events())
+        if wanted is None:
+            return turns
+        names = set(wanted)
+        return [turn for turn in turns if turn.origin.session in names]
+
+    def requests(self, wanted: Collection[str] | None) -> list[Request]:
+        reader = self._reader()
+        content, roles = "coalesce(CAST(content AS TEXT), '')", "role IN ('user', 'assistant', 'tool')"
+        for row in self._rows(wanted, content, roles, "tool_calls", "tool_call_id"):
+            reader.add(*row)
+        names = set(self._sessions if wanted is None else wanted)
+        requests = group_requests(reader.events(), self._roots(branches=False))
+        return [request for request in requests if request.goal.origin.session in names]
+
+    def revisions(self) -> dict[str, str]:
+        # Ids are never reused and rows only change their flags, so this aggregate, which an index covers, shows every
+        # change. What counts as a copy depends on the whole family of sessions, so they change together.
+        live = "total(rowid * active)" if "active" in self._columns else "0"
+        query = f"SELECT session_id, count(*), max(rowid), max({self._time}), {live} FROM messages GROUP BY session_id"
+        counts = {row[0]: row for row in self._database.rows(query)}
+        roots = self._roots(branches=True)
+        digests = {root: hashlib.blake2b(digest_size=8) for root in roots.values()}
+        for name in sorted(self._sessions):
+            digests[roots[name]].update(ascii((counts.get(name), self._sessions[name])).encode())
+        return {name: digests[roots[name]].hexdigest() for name in self._sessions if name in counts}
+
+    @property
+    def _time(self) -> str:
+        return "timestamp" if "timestamp" in self._columns else "NULL"
+
+    def _roots(self, branches: bool) -> dict[str, str]:
+        """For each session, the first of those that it carries on, with or without crossing to a branch's parent."""
+        roots: dict[str, str] = {}
+        for name, session in self._sessions.items():
+            roots[name] = (
+                roots[session.copied_from] if session.copied_from and (branches or not session.branch) else name
+            )
+        return roots
+
+    def _reader(self) -> MessageReader:
+        query = "SELECT DISTINCT session_id FROM messages WHERE active = 0 AND compacted"
+        compacted = self._database.rows(query) if {"active", "compacted"} <= self._columns else []
+        return MessageReader(self._sessions, (name for (name,) in compacted))
+
+    def _rows(self, wanted: Collection[str] | None, content: str, condition: str, *extra: str) -> list[Any]:
+        # `api_content` is never read: it holds recalled text beside the user's own.
+        flags = {"active": ("IS 0", INACTIVE), "compacted": ("IS 1", COMPACTED), "observed": ("IS 1", OBSERVED)}
+        state = " + ".join(f"({name} {test}) * {bit}" for name, (test, bit) in flags.items() if name in self._columns)
+        columns = ["rowid", "session_id", "role", content, self._time, state or "0"]
+        if extra:
+            columns.append(self._database.column_list("messages", *extra))
+        parameters = []
+        if wanted is not None:
+            roots = self._roots(branches=True)
+            families = {roots[name] for name in wanted if name in roots}
+            parameters.append(json.dumps([name for name, root in roots.items() if root in families]))
+            condition += " AND session_id IN (SELECT value FROM json_each(?))"
+        query = f"SELECT {', '.join(columns)} FROM messages WHERE {condition} ORDER BY rowid"
+        return self._database.rows(query, parameters)

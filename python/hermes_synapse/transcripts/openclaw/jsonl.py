@@ -1,0 +1,55 @@
+"""Transcripts in JSON Lines: all of them before OpenClaw 2026.7.2, and the archives since."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hermes_synapse._base.files import read_text, sniff_encoding
+from hermes_synapse.errors import InputError
+from hermes_synapse.transcripts.openclaw.events import Transcript, live_branch
+from hermes_synapse.transcripts.values import as_name, as_object
+
+_SUFFIX = re.compile(r"(?:-topic-[^.]*)?\.(?:jsonl|ndjson).*", re.IGNORECASE | re.DOTALL)
+
+
+def file_transcripts(
+    files: Iterable[Path], index: Path, note: Callable[[str], None], *, named: bool, local: bool
+) -> Iterator[Transcript]:
+    """`named`: the user chose these very files. `local`: one that `index` does not list is the owner's."""
+    keys: dict[str, tuple[str, dict[str, Any]]] = {}
+    if index.is_file():
+        listed = as_object(text := read_text(index))
+        if not listed and text.strip() != "{}":
+            raise InputError(f"{index} is not a valid index, so it is unknown whose the transcripts beside it are")
+        keys = {as_name(as_object(entry).get("sessionId")): (key, as_object(entry)) for key, entry in listed.items()}
+    for file in files:
+        session = _SUFFIX.sub("", file.name)
+        key, entry = keys.get(session, ("main" if local else None, {}))
+        try:
+            status = file.stat()
+        except OSError:  # archived by the host since it was listed
+            continue
+        revision = f"{status.st_size} {status.st_mtime_ns} {key}"
+        yield Transcript(session, key, entry, revision, partial(_load, file, note, named))
+
+
+def _load(file: Path, note: Callable[[str], None], named: bool) -> list[dict[str, Any]]:
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    # The host may be in the middle of a line, and of a character.
+    encoding, mark = sniff_encoding(data)
+    lines = data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    parsed = {number: as_object(line) for number, line in enumerate(lines, 1) if line.strip()}
+    events = [event for event in parsed.values() if "type" in event]
+    if parsed and not any(event["type"] in ("session", "message") for event in events):
+        if named:
+            raise InputError(f"{file} is not an OpenClaw transcript")
+        note(f"left out {file}, which is not an OpenClaw transcript")
+        return []
+    if damaged := [number for number, event in parsed.items() if not event and number < len(lines)]:
+        note(f"{file}: skipped {len(damaged)} line(s) that are not JSON objects, first line {damaged[0]}")
+    return live_branch(events)

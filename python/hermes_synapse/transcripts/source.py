@@ -1,0 +1,45 @@
+"""What every reader offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from pathlib import Path
+
+from hermes_synapse.transcripts.model import Curated, Request, Turn
+
+
+class Source(ABC):
+    """The files of one host. It holds nothing open, and each call reads them as they are then.
+
+    To follow a source, keep the result of `revisions()`. Later, read the `turns` of the sessions whose revision is new
+    or differs, and let them replace what you hold of those sessions; a session that is no longer listed was deleted.
+    Ask for the revisions before the turns, so that a write between the two is seen next time.
+    """
+
+    def __init__(self, path: Path, agent: str, home: Path | None = None) -> None:
+        self.path = path
+        self.agent = agent
+        """The agent that these files belong to. A shared Hermes gateway may also store turns of others."""
+        self.home = home
+        """The Hermes home that holds the files, if one does."""
+        self.notes: list[str] = []
+        """What the user should know about the files, gathered while reading."""
+
+    @abstractmethod
+    def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
+        """What was said in `sessions` (default: all), each session in order, with nothing undone and no copies."""
+
+    @abstractmethod
+    def requests(self, sessions: Collection[str] | None = None) -> list[Request]:
+        """The requests made in `sessions` (default: all) that led to a tool call."""
+
+    @abstractmethod
+    def revisions(self) -> dict[str, str]:
+        """For each session, a stamp that changes whenever its turns or requests do."""
+
+    @abstractmethod
+    def curated(self) -> Curated:
+        """The memory that the host curates."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
