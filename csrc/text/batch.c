@@ -32,7 +32,10 @@ static uint32_t meet(reader *r, syn_word word) {
 static bool has_question_mark(syn_text text) {
     if (text.width == 1) return text.length && memchr(text.data, '?', text.length);
     unsigned found = 0;
-    for (size_t i = 0; i < text.length; i++) found |= (syn_text_at(text, i) == '?') | (syn_text_at(text, i) == 0xFF1F);
+    for (size_t i = 0; i < text.length; i++) {
+        uint32_t point = syn_text_at(text, i);
+        found |= point == '?' || point == 0xFF1F;
+    }
     return found;
 }
 

@@ -105,3 +105,56 @@ cdef extern from "text/keywords.h" nogil:
     bint syn_keywords_scores(const syn_keywords *keywords, syn_keyword_query query, double *scores)
     void syn_keywords_free(syn_keywords *keywords)
     double syn_jaccard(const syn_batch *pair)
+
+
+cdef extern from "text/history.h" nogil:
+    ctypedef struct syn_postings:
+        size_t count
+
+    ctypedef struct syn_index:
+        counted rows
+
+    ctypedef struct syn_turn:
+        double time
+        uint32_t session
+        uint32_t speaker
+        uint32_t position
+        uint32_t row
+        bint automated
+
+    ctypedef struct syn_history:
+        syn_index index
+        size_t count
+        syn_turn *turns
+
+    ctypedef struct syn_query_term:
+        syn_postings postings
+        double importance
+        double rarity
+
+    ctypedef struct syn_extra_score:
+        uint32_t row
+        float score
+
+    ctypedef struct syn_query:
+        syn_query_term *terms
+        uint32_t *speakers
+        double *periods
+        syn_extra_score *extras
+        size_t term_count
+        size_t speaker_count
+        size_t period_count
+        size_t extra_count
+        double now
+        bint is_sentence
+        bint asks_when
+
+    double syn_rarity(double holders, double rows)
+    syn_postings syn_index_find(const syn_index *index, syn_word word)
+    bint syn_history_start(
+        syn_history *history, const syn_turn *turns, size_t count, size_t session_count, bint has_positions
+    )
+    bint syn_history_read(syn_history *history, const syn_batch *batch)
+    bint syn_history_finish(syn_history *history)
+    bint syn_history_rank(const syn_history *history, const syn_query *query, syn_best *best)
+    void syn_history_free(syn_history *history)

@@ -2,15 +2,9 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from cpython.unicode cimport (
-    PyUnicode_AsUTF8AndSize,
-    PyUnicode_DATA,
-    PyUnicode_DecodeUTF8,
-    PyUnicode_GET_LENGTH,
-    PyUnicode_KIND,
-)
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from hermes_synapse._core cimport text_c as c
 
@@ -24,24 +18,12 @@ WEAK_SHIFT = c.SYN_WEAK_SHIFT
 cdef enum:
     # Characters. Less work than this takes less time than winning the GIL back.
     LONG_WORK = 16384
-    WORD_ROOM = 128
 
 
 cdef c.syn_text borrow(text) except *:
     if not isinstance(text, str):
         raise InputError(f"a text must be a str, not {type(text).__name__}")
     return c.syn_text(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyUnicode_KIND(text))
-
-
-cdef c.syn_word padded(str word, uint8_t *room) except *:
-    """`word` in the WORD_ROOM bytes at `room`, where it may be read past its end."""
-    cdef Py_ssize_t size
-    cdef const char *utf8 = PyUnicode_AsUTF8AndSize(word, &size)
-    if not 0 < size <= WORD_ROOM - c.SYN_TOKEN_PAD:
-        raise ValueError(f"not a word: {word!r}")
-    memcpy(room, utf8, size)
-    memset(room + size, 0, c.SYN_TOKEN_PAD)
-    return c.syn_word(room, size)
 
 
 cdef inline str decoded(c.syn_word word):

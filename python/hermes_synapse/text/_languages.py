@@ -16,11 +16,24 @@ _CACHED_STEMS = 100_000
 
 
 @cache
-def section(code: str, name: str) -> tuple[str, ...]:
-    """The entries under `[name]` in a language's file."""
-    lines = Path(__file__).with_name("languages").joinpath(f"{code}.txt").read_text("utf-8").splitlines()
-    body = "\n".join(line for line in lines if not line.startswith("#")).partition(f"[{name}]")[2]
-    return tuple(body.partition("\n[")[0].split())
+def _sections(code: str) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    for line in Path(__file__).with_name("languages").joinpath(f"{code}.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            body = sections[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            body.append(line)
+    return sections
+
+
+def lines(code: str, name: str) -> list[str]:
+    """The lines under `[name]` in a language's file."""
+    return _sections(code).get(name, [])
+
+
+def section(code: str, name: str) -> list[str]:
+    """The entries under `[name]`, which spaces separate."""
+    return " ".join(lines(code, name)).split()
 
 
 def pairs(code: str, name: str) -> dict[str, str]:
@@ -28,26 +41,27 @@ def pairs(code: str, name: str) -> dict[str, str]:
     return dict(entry.split(":") for entry in section(code, name))
 
 
-def _folded(code: str, name: str) -> set[str]:
+def folded(code: str, name: str) -> set[str]:
+    """The entries of a section as the tokeniser gives them."""
     # A Chinese pair comes with its two characters, which are not meant.
     return {max(words.tokenize(word), key=len) for word in section(code, name)}
 
 
 @cache
 def vocabulary() -> words.Vocabulary:
-    stop_words = {code: _folded(code, "stop") for code in CODES}
+    stop_words = {code: folded(code, "stop") for code in CODES}
     traits = dict.fromkeys(set().union(*stop_words.values()), words.STOP)
 
     def mark(marked: set[str], bits: int) -> None:
         traits.update({word: traits.get(word, 0) | bits for word in marked})
 
     for code in CODES:
-        mark(_folded(code, "first person"), words.FIRST_PERSON)
-        mark(_folded(code, "time"), words.TIME_WORD)
+        mark(folded(code, "first person"), words.FIRST_PERSON)
+        mark(folded(code, "time"), words.TIME_WORD)
     for bit, code in enumerate(STEMMED):
         shared = set().union(*(stop_words[other] for other in CODES if other != code))
         mark({word for word in stop_words[code] - shared if len(word) > 1}, 1 << bit)
-        mark(_folded(code, "weak"), 1 << bit << words.WEAK_SHIFT)
+        mark(folded(code, "weak"), 1 << bit << words.WEAK_SHIFT)
     return words.Vocabulary(traits)
 
 

@@ -1,0 +1,74 @@
+/* Ranks the turns of conversations against a query. docs/scoring.md explains the signals. */
+#ifndef SYNAPSE_HISTORY_H
+#define SYNAPSE_HISTORY_H
+
+#include "text/best.h"
+#include "text/index.h"
+
+typedef struct {
+    double time;
+    uint32_t session, speaker; /* numbers from 0 */
+    uint32_t position;         /* in its session */
+    uint32_t row;              /* what the caller knows it by */
+    uint16_t traits;           /* of its text; set by syn_history_read */
+    bool automated;
+} syn_turn;
+
+/* What scoring needs of a turn, worked out once. */
+typedef struct {
+    float damping, window_damping; /* BM25's length terms */
+    float prior;
+    uint8_t before, after; /* how many neighbours are at hand */
+} syn_turn_shape;
+
+/* Starts zeroed, and owns its arrays. Once finished it never changes, so threads may rank at the same time. */
+typedef struct {
+    syn_index index;
+    size_t count, session_count;
+    syn_turn *turns;  /* in the order of the index, in which each session's turns lie together */
+    uint32_t *places; /* of each row, in that order */
+    syn_turn_shape *shapes;
+    float *session_damping;
+    double earliest, latest;
+} syn_history;
+
+typedef struct {
+    syn_postings postings;
+    double importance, rarity;
+} syn_query_term;
+
+typedef struct {
+    uint32_t row;
+    float score;
+} syn_extra_score;
+
+/* Its arrays are borrowed for the call. */
+typedef struct {
+    const syn_query_term *terms;
+    const uint32_t *speakers;
+    const double *periods; /* the start and end of each */
+    const syn_extra_score *extras;
+    size_t term_count, speaker_count, period_count, extra_count;
+    double now;
+    bool is_sentence, asks_when;
+} syn_query;
+
+/* These return false when there is no memory. */
+
+/* First: copies the turns, whose rows are their indexes and whose sessions are below `session_count`. Unless
+ * `has_positions`, it numbers them. */
+bool syn_history_start(syn_history *history, const syn_turn *turns, size_t count, size_t session_count,
+                       bool has_positions);
+
+/* Then: takes the terms of the next texts, in the order of `history->turns`, until every turn has had its text. */
+bool syn_history_read(syn_history *history, const syn_batch *batch);
+
+/* Last. */
+bool syn_history_finish(syn_history *history);
+
+/* Fills `best`, sorted, with the callers' rows. */
+bool syn_history_rank(const syn_history *history, const syn_query *query, syn_best *best);
+
+void syn_history_free(syn_history *history);
+
+#endif

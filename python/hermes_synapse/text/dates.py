@@ -1,0 +1,205 @@
+"""The periods that a text names, in any of the four languages, and durations such as `24h`."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from functools import cache
+from typing import NamedTuple
+
+from hermes_synapse.errors import InputError
+from hermes_synapse.text import _calendar
+from hermes_synapse.text._languages import CODES, lines, pairs, section
+from hermes_synapse.text.tokens import tokenize
+
+__all__ = ["Mention", "Period", "find_dates", "parse_duration", "parse_since"]
+
+
+class Period(NamedTuple):
+    """Unix seconds, from `start` up to but not including `end`."""
+
+    start: float
+    end: float
+
+
+class Mention(NamedTuple):
+    phrase: str
+    """As in the text, without case and accents."""
+    periods: tuple[Period, ...]
+    """Several when the phrase is ambiguous, as "in May" is; the likeliest first."""
+    relative: bool
+    """Whether the same words mean another period on another day, as "yesterday" does."""
+
+
+class _Found(NamedTuple):
+    start: int
+    end: int
+    spans: list[_calendar.Span]
+    relative: bool
+
+
+_READ = 4000
+"""Characters at the start of a text in which dates are looked for."""
+
+_KINDS = {"date": _calendar.date, "calendar": _calendar.calendar, "ago": _calendar.ago, "span": _calendar.span}
+_TABLES = ("month", "season", "weekday", "unit", "count", "day", "back", "step", "years_back")
+_DIGITS = {"year": r"(?:19|20)\d\d", "month_number": "1[0-2]|0?[1-9]", "day": r"[12]\d|3[01]|0?[1-9]"}
+_DIGITS["count"] = r"\d{1,4}"
+_NUMERIC = [
+    r"date: (?<![.\d]){year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t\d\d)?",
+    r"date: {year}-(?=\d\d){month_number}(?!-\d)",
+    r"date: (?<![.\d]){day}(?P<mark>[-/.]){month_number}(?P=mark){year}",
+    r"date: {month_number}/{day}/{year}",
+]
+_EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"  # Unlike \b, this lets a phrase touch Chinese text.
+
+
+def _fold(text: str) -> str:
+    text = text.casefold()
+    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+
+
+@cache
+def _table(code: str, name: str) -> dict[str, str]:
+    return {_fold(key).replace("_", " "): value for key, value in pairs(code, name.replace("_", " ")).items()}
+
+
+@cache
+def _cues(code: str) -> frozenset[str]:
+    """Words of which a phrase of this language holds at least one, unless it holds a year."""
+    names = ("month", "season", "weekday", "unit", "back", "years_back")
+    return frozenset(tokenize(key)[-1] for name in names for key in _table(code, name))
+
+
+@cache
+def _patterns(code: str | None) -> list[tuple[str, re.Pattern[str]]]:
+    def group(match: re.Match[str]) -> str:
+        name = match[1]
+        words = sorted(_table(code, name), key=len, reverse=True) if code and name in _TABLES else []
+        return f"(?P<{name}>{'|'.join(filter(None, [_DIGITS.get(name), *words]))})"
+
+    compiled = []
+    for line in lines(code, "dates") if code else _NUMERIC:
+        kind, _, template = line.partition(": ")
+        pattern = re.sub(r"\{([a-z_]+)\}", group, template.replace(" ", " ?" if code == "zh" else " "))
+        compiled.append((kind, re.compile(_EDGE + pattern + _EDGE)))
+    return compiled
+
+
+def _matches(text: str, now: datetime) -> Iterator[_Found]:
+    words = set(tokenize(text))
+    has_year = re.search(_DIGITS["year"], text) is not None
+    codes: list[str | None] = [code for code in CODES if has_year or not words.isdisjoint(_cues(code))]
+    for code in codes + [None] * has_year:
+        for kind, pattern in _patterns(code):
+            for match in pattern.finditer(text):
+                named = {name: word for name, word in match.groupdict().items() if word and name != "mark"}
+                values = {name: _table(code, name).get(word, word) if code else word for name, word in named.items()}
+                unit = values.pop("unit", "day")
+                parts = {name.removesuffix("_number"): int(value) for name, value in values.items()}
+                try:
+                    spans = _KINDS[kind](now, parts, unit)
+                except (ValueError, OverflowError):  # 31 April; 9999 years ago
+                    continue
+                if spans:
+                    yield _Found(match.start(), match.end(), spans, kind != "date" or "years_back" in parts)
+
+
+def _longest(found: list[_Found]) -> list[_Found]:
+    """Of matches that overlap, the one that reaches furthest and then the longest. Equal ones pool their readings."""
+    kept: list[_Found] = []
+    for match in sorted(found, key=lambda match: (-match.end, match.start)):
+        if not kept or match.end <= kept[-1].start:
+            kept.append(match)
+        elif match[:2] == kept[-1][:2]:
+            kept[-1].spans.extend(span for span in match.spans if span not in kept[-1].spans)
+    return kept[::-1]
+
+
+@cache
+def _links(name: str) -> tuple[str, ...]:
+    return tuple(_fold(word).replace("_", " ") for code in CODES for word in section(code, name))
+
+
+def _follows(text: str, match: _Found, name: str) -> bool:
+    """Whether a word of the section `name` stands just before the match, or opens it."""
+    before = text[max(match.start - 12, 0) : match.start].rstrip()
+    return before.endswith(_links(name)) or text.startswith(_links(name), match.start)
+
+
+def _linked(text: str, found: list[_Found], now: datetime) -> list[_Found]:
+    """Joins "from Monday to Friday", and runs "since Monday" up to the present."""
+    linked: list[_Found] = []
+    for match in found:
+        gap = text[linked[-1].end : match.start].strip() if linked else ""
+        if linked and (gap in _links("until") or (len(gap) <= 3 and _follows(text, linked[-1], "between"))):
+            first = linked[-1]
+            starts = [start for start, _ in first.spans]
+            spans = [(max(s for s in starts if s < end), end) for _, end in match.spans if min(starts) < end]
+            if spans:
+                linked[-1] = _Found(first.start, match.end, spans, first.relative or match.relative)
+                continue
+        if _follows(text, match, "since"):
+            start, end = match.spans[0]
+            match = match._replace(spans=[(start, max(end, now))])
+        linked.append(match)
+    return linked
+
+
+def find_dates(text: str, now: float | None = None, zone: tzinfo | None = None) -> list[Mention]:
+    """The dates and periods that `text` names, in order. Days begin in `zone`, by default the machine's."""
+    text = " ".join(_fold(text[:_READ]).split())
+    # With no zone this is a wall-clock time, so each date gets the daylight saving of its own day.
+    today = datetime.fromtimestamp(time.time() if now is None else now, zone)
+    mentions = []
+    for start, end, spans, relative in _linked(text, _longest(list(_matches(text, today))), today):
+        try:
+            periods = tuple(Period(first.timestamp(), last.timestamp()) for first, last in spans)
+        except (OSError, ValueError, OverflowError):  # Windows knows no local time before 1970.
+            continue
+        mentions.append(Mention(text[start:end].strip(), periods, relative))
+    return mentions
+
+
+@cache
+def _units() -> dict[str, int]:
+    short = {"m": "minute", "min": "minute", "mins": "minute", "h": "hour", "hr": "hour", "hrs": "hour", "d": "day"}
+    short |= {"w": "week", "mo": "month", "y": "year", "个月": "month", "个小时": "hour"}
+    names = short | {word: unit for code in CODES for word, unit in _table(code, "unit").items() if unit != "weekend"}
+    seconds = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1)
+    return seconds | {word: _calendar.SECONDS[unit] for word, unit in names.items()}
+
+
+def _duration(text: str) -> float | None:
+    pieces = re.split(r"(\d{1,12}(?:[.,]\d{1,6})?)", _fold(text))
+    units = [_units().get(unit.strip()) for unit in pieces[2::2]]
+    if pieces[0].strip() or not units or None in units:
+        return None
+    return sum(float(count.replace(",", ".")) * (unit or 0) for count, unit in zip(pieces[1::2], units, strict=True))
+
+
+def parse_duration(text: str) -> float:
+    """The seconds in `24h`, `1h30m`, `2 weeks` or `3天`. A month is 30 days and a year 365."""
+    if (seconds := _duration(text)) is None:
+        raise InputError(f"{text!r} is not a duration such as 90m, 24h, 7d or 2w")
+    return seconds
+
+
+def parse_since(text: str, now: float | None = None, zone: tzinfo | None = None) -> float:
+    """Unix seconds for a duration before `now`, an ISO time, or the start of a period such as `yesterday`."""
+    now = time.time() if now is None else now
+    if (seconds := _duration(text)) is not None:
+        return now - seconds
+    if re.match(r"\s*\d{4}-\d\d-\d\d[Tt ]\d", text):
+        try:
+            moment = datetime.fromisoformat(text.strip().upper().replace("Z", "+00:00"))
+            return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+        except (OSError, ValueError, OverflowError) as error:
+            raise InputError(f"{text!r} is not a valid time: {error}") from None
+    # A month or a year alone counts as a date only after such a word. Every word must belong to the phrase.
+    for since in ("", *_links("since")):
+        for mention in find_dates(f"{since} {text}", now, zone):
+            if set(tokenize(text)) <= set(tokenize(mention.phrase)):
+                return mention.periods[0].start
+    raise InputError(f"{text!r} is not a duration such as 24h or 7d, nor a date such as 2024-05-01 or yesterday")

@@ -1,0 +1,98 @@
+"""The one ranker of conversation turns: over a whole history in memory, or over candidates from a store."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from hermes_synapse._core.history import Ranker, rarity
+from hermes_synapse.text.query import Query, parse_query
+from hermes_synapse.text.tokens import read_batches
+
+__all__ = ["MOST_TERMS", "NEIGHBOURS", "Corpus", "History", "Hit", "Query", "parse_query"]
+
+NEIGHBOURS = 2
+"""Turns on each side of a turn that count towards its score."""
+
+MOST_TERMS = 32
+"""A longer query is cut to its rarest terms."""
+
+_MINOR_WEIGHT = 0.2
+
+
+class Hit(NamedTuple):
+    row: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Statistics of the whole store that candidates were drawn from."""
+
+    turns: int
+    holders: Mapping[str, int]
+    """How many turns hold each term; an estimate will do. A term left out is judged by the candidates."""
+
+
+class History:
+    """Turns, given as columns and indexed once. Immutable, so any number of threads can rank at a time.
+
+    The turns of a session must come in the order in which they were said; sessions may be interleaved. To rank
+    candidates from a store, pass the turns that matched and the `NEIGHBOURS` on each side of them, with `positions`.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        *,
+        sessions: Sequence[Hashable],
+        times: Sequence[float],
+        speakers: Sequence[str | None] | None = None,
+        automated: Sequence[object] | None = None,
+        positions: Sequence[int] | None = None,
+    ) -> None:
+        """`automated` is true for cron output and the like. `positions` number the turns of each session from 0:
+        turns are neighbours only if their numbers are. Without it, no turn of a session is missing.
+        """
+        read = partial(read_batches, as_terms=True)
+        self._ranker = Ranker(texts, read, sessions, times, speakers, automated, positions)
+        self._speakers = {name: number for name, number in self._ranker.speakers.items() if name}
+
+    def __len__(self) -> int:
+        return len(self._ranker)
+
+    def rank(
+        self,
+        query: Query | str,
+        k: int = 10,
+        *,
+        now: float | None = None,
+        corpus: Corpus | None = None,
+        extra: Mapping[int, float] | None = None,
+    ) -> list[Hit]:
+        """The best `k` turns, best first, with positive scores that compare within this one result.
+
+        A turn is found if it or a neighbour holds a term, if it lies in a named period, or if it is in `extra`.
+        `extra` maps rows to a further relevance from 0 to 1, such as rescaled embedding similarity. `now` is for
+        a query given as text.
+        """
+        if not isinstance(query, Query):
+            query = parse_query(query, self._speakers, now)
+        speakers = tuple(self._speakers[name] for name in query.speakers if name in self._speakers)
+        extras = tuple(extra.items()) if extra else ()
+        limit = max(min(k, len(self)), 0)
+        hits = self._ranker.rank(query, tuple(self._weighted_terms(query, corpus)), speakers, extras, limit)
+        return list(map(Hit._make, hits))
+
+    def _weighted_terms(self, query: Query, corpus: Corpus | None) -> list[tuple[str, float, float]]:
+        """(term, importance, rarity) of the weightiest terms that some turn holds."""
+        importances = dict.fromkeys(query.terms, 1.0) | dict.fromkeys(query.minor_terms, _MINOR_WEIGHT)
+        weighted = []
+        for term, importance in importances.items():
+            if holders := self._ranker.holders(term):
+                turns = len(self)
+                if corpus:
+                    holders = max(corpus.holders.get(term, 0), holders)
+                    turns = max(corpus.turns, turns, holders)
+                weighted.append((term, importance, rarity(holders, turns)))
+        return sorted(weighted, key=lambda entry: -entry[1] * entry[2])[:MOST_TERMS]
