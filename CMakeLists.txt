@@ -44,3 +44,16 @@ foreach(wrapper IN LISTS WRAPPERS)
   target_link_libraries(${name} PRIVATE synapse)
   install(TARGETS ${name} DESTINATION hermes_synapse/_core)
 endforeach()
+
+# The secret filter's built-in rules, compiled to tables by the package's own pure-Python compiler.
+file(GLOB_RECURSE RULE_SOURCES CONFIGURE_DEPENDS
+  "${PACKAGE_DIR}/privacy/rules/*.toml" "${PACKAGE_DIR}/privacy/compiler/*.py")
+set(RULE_TABLES "${CMAKE_CURRENT_BINARY_DIR}/rules.dfa")
+add_custom_command(
+  OUTPUT "${RULE_TABLES}"
+  COMMAND Python::Interpreter -B -m hermes_synapse.privacy.compiler "${RULE_TABLES}"
+  WORKING_DIRECTORY "${PACKAGE_DIR}/.."
+  DEPENDS ${RULE_SOURCES}
+  VERBATIM)
+add_custom_target(rules ALL DEPENDS "${RULE_TABLES}")
+install(FILES "${RULE_TABLES}" DESTINATION hermes_synapse/_core)

@@ -1,0 +1,246 @@
+#include "filter/scan.h"
+
+#include <stdlib.h>
+
+#include "filter/memo.h"
+#include "filter/prefilter.h"
+#include "filter/surroundings.h"
+#include "platform.h"
+
+#define CHECKPOINT 64    /* symbols between entries of the memo */
+#define MAX_STEPS 16     /* rules in one attempt, which bounds the words between a cue and its value */
+#define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
+#define UNWRITTEN (-1)   /* in place of a class: the stream goes on, with text that has not come yet */
+
+typedef enum { DONE, NEEDS_TEXT, NEEDS_MEMORY } status;
+
+/* One layer at work on one text. Markers cut the text into segments, and no rule reads past a segment's ends: that is
+ * why a second pass changes nothing. */
+typedef struct {
+    const syn_filter *filter;
+    const syn_automaton *automaton;
+    uint32_t first_kind;
+    const uint8_t *text;
+    size_t length;
+    uint64_t offset;
+    syn_findings *findings;
+
+    syn_span segment;
+    int opening, closing; /* the classes that stand before and after the segment */
+
+    syn_cursor *cursor;
+    size_t position; /* the cursor's, in `text` */
+    size_t horizon;  /* where attempts are cut off; shared by a block of starts, so that they can share the memo */
+    syn_memo memo;
+} scanner;
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+SYN_INLINE uint16_t start_state(const scanner *s, unsigned mode, size_t at) {
+    const syn_automaton *a = s->automaton;
+    unsigned before = (unsigned)s->opening;
+    if (at > s->segment.start)
+        before = a->class_of[a->reads_escapes ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
+    return a->start[mode * a->classes + before];
+}
+
+/* Steps from `at` to `stop`, noting matches. Returns the state at `stop`, or 0 if the run ended. */
+SYN_INLINE unsigned walk(const scanner *s, unsigned state, size_t at, size_t stop, syn_match *match) {
+    const syn_automaton *a = s->automaton;
+    for (; at < stop; at++) {
+        unsigned next = a->next[(size_t)state * a->classes + a->class_of[s->text[at]]];
+        if (next < a->accepting) {
+            if (next) *match = (syn_match){at, (uint16_t)state, (uint16_t)next};
+            if (next < a->stopping) return 0;
+        }
+        state = next;
+    }
+    return state;
+}
+
+/* Takes the last step of a run that is still alive at `limit`. */
+static status close_run(const scanner *s, unsigned state, size_t limit, syn_match *match) {
+    const syn_automaton *a = s->automaton;
+    int after = limit < s->segment.end ? SYN_CLASS_EDGE : s->closing;
+    if (after == UNWRITTEN) return NEEDS_TEXT;
+    uint16_t next = a->next[(size_t)state * a->classes + (unsigned)after];
+    if (next && next < a->accepting) *match = (syn_match){limit, (uint16_t)state, next};
+    return DONE;
+}
+
+static status finish_long_run(scanner *s, unsigned state, size_t at, size_t limit, syn_match *match) {
+    while (state && at < limit) {
+        const syn_match *earlier;
+        if (!syn_memo_visit(&s->memo, at, (uint16_t)state, s->position, &earlier)) return NEEDS_MEMORY;
+        if (earlier) {
+            if (earlier->accepted && earlier->end >= at) *match = *earlier;
+            state = 0;
+        } else {
+            size_t stop = smaller(limit, at + CHECKPOINT);
+            state = walk(s, state, at, stop, match);
+            at = stop;
+        }
+    }
+    status result = state ? close_run(s, state, limit, match) : DONE;
+    return syn_memo_finish(&s->memo, *match) ? result : NEEDS_MEMORY;
+}
+
+/* The longest match of a mode's rules at `at`. Most runs end before their first checkpoint, and never use the memo. */
+SYN_INLINE status run(scanner *s, unsigned mode, size_t at, syn_match *match) {
+    size_t limit = smaller(s->horizon, s->segment.end), stop = smaller(limit, (at / CHECKPOINT + 2) * CHECKPOINT);
+    *match = (syn_match){0};
+    unsigned state = walk(s, start_state(s, mode, at), at, stop, match);
+    if (!state) return DONE;
+    return stop == limit ? close_run(s, state, limit, match) : finish_long_run(s, state, stop, limit, match);
+}
+
+static status report(scanner *s, syn_span span, uint32_t kind) {
+    if (s->filter->spared[kind]) return DONE;
+    syn_finding finding = {s->offset + span.start, s->offset + span.end, kind,
+                           syn_json_quoting(s->text, s->length, span)};
+    return syn_findings_add(s->findings, finding) ? DONE : NEEDS_MEMORY;
+}
+
+/* Removes the rest of an over-long match, a step at a time, so that a stream need not hold it. */
+static status follow(scanner *s) {
+    while (s->cursor->following) {
+        size_t limit = smaller(s->segment.end, s->position + FOLLOW_STEP);
+        syn_match match = {0};
+        unsigned state = walk(s, s->cursor->following, s->position, limit, &match);
+        status result = state ? close_run(s, state, limit, &match) : DONE;
+        if (result != DONE) return result;
+        if (match.end <= s->position) break;
+        /* One symbol of overlap joins this step to the last. */
+        if ((result = report(s, (syn_span){s->position - 1, match.end}, s->cursor->kind)) != DONE) return result;
+        s->position = match.end;
+        s->cursor->following = match.state;
+    }
+    s->cursor->following = 0;
+    return DONE;
+}
+
+/* What a rule that matched from `start` to `end` removes; empty if nothing. */
+static syn_span judge(const scanner *s, unsigned rule_number, size_t start, size_t end) {
+    const syn_rule *rule = &s->automaton->rules[rule_number];
+    syn_check check = s->automaton->checks[rule_number];
+    if (!rule->removes || start == end) return (syn_span){0, 0};
+    if (rule->reaches_back) start = syn_reach_back(rule, s->text, s->segment.start, start);
+    return (syn_span){start, check ? start + check(s->text + start, end - start, start - s->segment.start) : end};
+}
+
+/* Tries the rules at the cursor, going from mode to mode until one removes something or none leads on. */
+SYN_INLINE status attempt(scanner *s) {
+    const syn_automaton *a = s->automaton;
+    size_t at = s->position, resume = at + 1;
+    unsigned mode = 0, kind = SYN_NONE;
+    for (unsigned step = 0; step < MAX_STEPS && mode != SYN_NONE; step++) {
+        syn_match match;
+        status result = run(s, mode, at, &match);
+        if (result != DONE) return result;
+        if (!match.accepted) break;
+
+        const syn_rule *rule = &a->rules[a->rule_of[match.accepted]];
+        if (rule->kind != SYN_NONE) kind = rule->kind;
+        syn_span secret = judge(s, a->rule_of[match.accepted], at, match.end);
+        /* The search goes on after the first rule's match. So a value is searched too, for a secret that outruns it. */
+        size_t taken = rule->removes ? secret.end : match.end;
+        if (step == 0 && taken > resume) resume = taken;
+        if (secret.start < secret.end && kind != SYN_NONE) {
+            s->position = resume;
+            if (secret.end == match.end && match.end + FOLLOW_STEP > s->horizon) {
+                s->position = match.end;
+                s->cursor->following = match.state;
+                s->cursor->kind = s->first_kind + kind;
+            }
+            result = report(s, secret, s->first_kind + kind);
+            return result == DONE ? follow(s) : result;
+        }
+        mode = rule->then;
+        at = match.end;
+    }
+    s->position = resume;
+    return DONE;
+}
+
+SYN_INLINE status attempt_at(scanner *s, size_t start) {
+    size_t horizon = start - (size_t)((s->offset + start) % SYN_MATCH_LIMIT) + 2 * SYN_MATCH_LIMIT;
+    if (horizon != s->horizon) {
+        syn_memo_clear(&s->memo);
+        s->horizon = horizon;
+    }
+    s->position = start;
+    return attempt(s);
+}
+
+static status scan_segment(scanner *s) {
+    size_t end = s->segment.end;
+    if (s->position > end) return DONE;
+    if (s->position < s->segment.start) s->position = s->segment.start;
+    status result = follow(s);
+
+    /* The prefilter cannot judge a start whose next symbols have not come yet. */
+    size_t filtered = s->closing == UNWRITTEN ? end - smaller(end, SYN_PREFILTER_DEPTH) : end;
+    while (result == DONE && s->position < filtered) {
+        uint16_t starts[SYN_PREFILTER_SPAN];
+        size_t from = s->position, count = smaller(filtered - from, SYN_PREFILTER_SPAN);
+        size_t found = syn_prefilter(s->automaton->prefilter, s->text + from, count, end - from, starts);
+        for (size_t i = 0; i < found && result == DONE; i++)
+            if (from + starts[i] >= s->position) result = attempt_at(s, from + starts[i]);
+        if (result == DONE && s->position < from + count) s->position = from + count;
+    }
+    while (result == DONE && s->position < end) result = attempt_at(s, s->position);
+    return result;
+}
+
+static status scan_layer(scanner *s, bool last) {
+    size_t length = last ? s->length : syn_before_open_marker(s->text, s->length);
+    status result = DONE;
+    s->position = (size_t)(s->cursor->position - s->offset);
+    s->opening = SYN_CLASS_EDGE;
+    for (size_t from = 0; result == DONE;) {
+        syn_span marker = syn_find_marker(s->text, from, length, s->filter->kinds);
+        s->segment = (syn_span){from, marker.start};
+        s->closing = marker.start < length ? SYN_CLASS_MARKER : last ? SYN_CLASS_EDGE : UNWRITTEN;
+        result = scan_segment(s);
+        if (marker.start == length) break;
+        from = marker.end;
+        s->opening = SYN_CLASS_MARKER;
+    }
+    s->cursor->position = s->offset + s->position;
+    syn_memo_clear(&s->memo);
+    return result;
+}
+
+/* A later match can grow leftwards from the cursor, but never over white space. */
+static uint64_t settled_position(const scanner *s) {
+    size_t at = s->position;
+    while (at && s->position - at < SYN_REACH && s->text[at - 1] > ' ') at--;
+    return s->offset + at;
+}
+
+bool syn_scan(const syn_filter *filter, syn_text text, syn_piece *piece, syn_findings *findings) {
+    uint8_t nearby[2048];
+    uint8_t *symbols = text.ascii || text.length <= sizeof nearby ? nearby : malloc(text.length);
+    if (!symbols) return false;
+    if (piece) piece->settled = piece->offset + text.length;
+
+    status result = DONE;
+    for (size_t i = 0; i < filter->layer_count && result != NEEDS_MEMORY; i++) {
+        const syn_layer *layer = &filter->layers[i];
+        if (!text.ascii) syn_automaton_symbols(layer->automaton, text.characters, text.width, text.length, symbols);
+        syn_cursor whole = {0};
+        scanner s = {.filter = filter,
+                     .automaton = layer->automaton,
+                     .first_kind = layer->first_kind,
+                     .text = text.ascii ? text.characters : symbols,
+                     .length = text.length,
+                     .offset = piece ? piece->offset : 0,
+                     .findings = findings,
+                     .cursor = piece ? &piece->cursors[i] : &whole};
+        result = scan_layer(&s, !piece || piece->last);
+        if (piece && !piece->last && settled_position(&s) < piece->settled) piece->settled = settled_position(&s);
+    }
+    if (symbols != nearby) free(symbols);
+    syn_findings_merge(findings);
+    return result != NEEDS_MEMORY;
+}

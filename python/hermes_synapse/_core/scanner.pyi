@@ -1,0 +1,24 @@
+from collections.abc import Container, Iterable
+
+class Automaton:
+    """Compiled rules. Raises ValueError if the tables are damaged."""
+
+    def __init__(self, tables: bytes, kinds: tuple[str, ...]) -> None: ...
+    @property
+    def kinds(self) -> tuple[str, ...]: ...
+
+class Scanner:
+    """Automata that each search the whole text. Where findings start together, the earlier kind names them."""
+
+    def __init__(self, automata: Iterable[Automaton], spared: Container[str]) -> None: ...
+    def redact(self, text: str) -> str: ...
+    def scan(self, text: str) -> list[tuple[str, int, int]]: ...
+    def redact_batch(self, texts: tuple[str, ...]) -> list[str]:
+        """Releases the GIL once, for all the texts."""
+
+class Stream:
+    """One text that comes in chunks. For one thread at a time."""
+
+    def __init__(self, scanner: Scanner) -> None: ...
+    def feed(self, chunk: str, last: bool = False) -> str:
+        """The output that no later chunk can change."""

@@ -1,0 +1,65 @@
+"""Compiles rules into the bytes that csrc/filter/automaton.c loads."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hermes_synapse.errors import InputError
+from hermes_synapse.privacy.compiler.alphabet import Alphabet
+from hermes_synapse.privacy.compiler.dfa import determinise
+from hermes_synapse.privacy.compiler.nfa import Budget, Nfa, character_sets
+from hermes_synapse.privacy.compiler.prefilter import build_prefilter
+from hermes_synapse.privacy.compiler.syntax import Node, Ranges, parse
+
+SEARCH = "search"
+MAX_PATTERN_STATES = 20_000
+
+_NONE = 0xFFFF
+
+
+@dataclass(frozen=True)
+class Rule:
+    """See `syn_rule` in csrc/filter/automaton.h."""
+
+    pattern: Node
+    mode: str = SEARCH
+    kind: str | None = None
+    removes: bool = True
+    then: str | None = None
+    check: str = ""
+    back: Ranges = ()
+
+
+def compile_pattern(kind: str, pattern: str) -> bytes:
+    """The tables for one pattern of a user's."""
+    return compile_rules([Rule(parse(pattern), kind=kind)], [kind], MAX_PATTERN_STATES, reads_escapes=False)
+
+
+def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, *, reads_escapes: bool) -> bytes:
+    alphabet = Alphabet(ranges for rule in rules for ranges in (rule.back, *character_sets(rule.pattern)))
+    nfa = Nfa(alphabet, Budget(max_states))
+    modes = list(dict.fromkeys([SEARCH, *(rule.mode for rule in rules)]))
+    starts = [nfa.add_mode({n: rule.pattern for n, rule in enumerate(rules) if rule.mode == mode}) for mode in modes]
+    if any(thread.matched for thread in nfa.threads(starts[0])):
+        raise InputError("it matches the empty text")
+    dfa = determinise(nfa, starts)
+
+    def record(rule: Rule) -> bytes:
+        kind = _NONE if rule.kind is None else kinds.index(rule.kind)
+        then = _NONE if rule.then is None else modes.index(rule.then)
+        back = sum(1 << symbol for symbol in alphabet.symbols(alphabet.masks[rule.back])).to_bytes(32, "little")
+        return struct.pack("<4H32s16s", kind, then, rule.removes, bool(rule.back), back, rule.check.encode())
+
+    sizes = (dfa.states, alphabet.size, dfa.stopping, len(dfa.rule_of), len(modes), len(rules))
+    return b"".join(
+        [
+            struct.pack("<4s9I", b"DFA1", *sizes, len(alphabet.wide_ranges), len(kinds), reads_escapes),
+            build_prefilter(nfa, starts[0]),
+            *(struct.pack("<I", first << 8 | symbol) for first, symbol in alphabet.wide_ranges),
+            dfa.next.tobytes(),
+            dfa.start.tobytes(),
+            struct.pack(f"<{len(dfa.rule_of)}H", *dfa.rule_of),
+            *map(record, rules),
+            bytes(alphabet.class_of_symbol).ljust(256, b"\0"),
+        ]
+    )
