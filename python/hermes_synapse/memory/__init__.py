@@ -1,0 +1,1 @@
+"""Messages, facts and recall."""

@@ -1,0 +1,163 @@
+"""Loads the files of `languages/`. Their format is described in docs/extraction.md."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+# Before rules are tried, each adverb is overwritten with the mark of its class. Rules then need not list adverbs,
+# and offsets still fit the clause as written.
+MARKS = {"ended": "\x01", "never": "\x02", "negation": "\x03", "frequency": "\x04", "adverb": "\x05"}
+NEGATING = MARKS["ended"] + MARKS["never"] + MARKS["negation"]
+_GAP = r"[\x20\x01-\x05]"
+_BUILT_IN = {
+    "value": r"(?P<value>.+)",
+    "value?": r"(?P<value>.+?)",
+    "not": rf"(?={_GAP}*[\x01-\x03])",
+    "often": rf"(?={_GAP}*[\x01\x02\x04])",
+    "gap": _GAP,
+}
+
+_REFERENCE = re.compile(r"\{([a-z_]+\??)\}")
+_SPELLED = re.compile(r"\[[^\]]+\]|\(\?<[=!][^()]*\)|[^!-~]")
+_NOT_ASCII = re.compile(r"\[[^\]]+\]|[^ -~]")
+_WORD = re.compile(r"[a-zß-ÿ]+|[\u3400-\u9fff]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+class Rule(NamedTuple):
+    slot: str
+    sign: str
+    """`+` affirms, `-` denies and `!` tells of a stop."""
+    pattern: re.Pattern[str]
+
+
+def lower(text: str) -> str:
+    """`text` in lower case with plain apostrophes, and of the same length."""
+    return text.replace("İ", "i").lower().replace("’", "'")
+
+
+def unaccented(text: str) -> str:
+    return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text))
+
+
+class Grammar:
+    """One language. Each pattern is compiled on first use, so a process pays only for the languages that it meets."""
+
+    def __init__(self, code: str, source: str) -> None:
+        self.code = code
+        self._sections = _sections(source)
+        self._words = dict(self._sections["words"])
+        self._compiled: dict[str, re.Pattern[str]] = {}
+        self._spellings = dict(pair.split(":") for pair in self._words.get("spellings", "").split())
+        self.space = "" if "unspaced" in self._words else " "
+        self.free_adverbs = "free_adverbs" in self._words
+        self.subjects = [subject + self.space for subject in self._words.get("subjects", "").split("|") if subject]
+        cues = _WORD.findall(self._expand(self._words["cues"]))
+        self.cues = frozenset(form for cue in cues for form in (cue, unaccented(cue), self._respell(cue)))
+
+    def __getitem__(self, name: str) -> re.Pattern[str]:
+        """The entry of `[words]` with that name, to match against lower case. A missing one never matches."""
+        if name not in self._compiled:
+            self._compiled[name] = self._compile(self._words.get(name, "(?!)"))
+        return self._compiled[name]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        gap = f"{_GAP}{'+' if self.space else '*'}(?!{_GAP})"
+        return [Rule(head[:-1], head[-1], self._compile(body, space=gap)) for head, body in self._sections["rules"]]
+
+    @cached_property
+    def rewrites(self) -> list[tuple[re.Pattern[str], str]]:
+        return [(self._compile(body, re.IGNORECASE), template) for template, body in self._sections["rewrites"]]
+
+    @cached_property
+    def questions(self) -> list[tuple[str, re.Pattern[str]]]:
+        return [(slot, self._compile(body)) for slot, body in self._sections["questions"]]
+
+    @cached_property
+    def deductions(self) -> dict[str, list[str]]:
+        return {premise: body.split("|") for premise, body in self._sections["deductions"]}
+
+    @cached_property
+    def _adverbs(self) -> re.Pattern[str]:
+        classes = "|".join(f"(?P<{name}>{{{name}}})" for name in MARKS)
+        return self._compile(rf"(?<![\w'-])(?:{classes})(?![\w'-])" if self.space else classes)
+
+    @cached_property
+    def _glossary(self) -> dict[str, str]:
+        return {self._normal(word): topic for topic, body in self._sections["glossary"] for word in body.split("|")}
+
+    @cached_property
+    def _standard_letters(self) -> dict[int, str]:
+        """Undoes one-letter spellings, such as traditional characters, and spells out the longer ones."""
+        return {
+            ord(other if len(other) == 1 else letter): letter if len(other) == 1 else other
+            for letter, other in self._spellings.items()
+        }
+
+    def mark(self, clause: str) -> str:
+        """`clause` in lower case, with each adverb overwritten by the mark of its class."""
+        return self._adverbs.sub(lambda found: MARKS[str(found.lastgroup)] * len(found[0]), lower(clause))
+
+    def topic(self, value: str) -> str:
+        """`value` without articles, accents or plural, and in English if the glossary has it."""
+        normal = self._normal(value)
+        return self._glossary.get(normal, normal)
+
+    def _normal(self, value: str) -> str:
+        value = lower(value)
+        value = self["weightless"].sub(" ", value).strip() or value
+        words = re.findall(r"[\w+#]+", unaccented(value.translate(self._standard_letters)))
+        return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in words)
+
+    def _respell(self, word: str) -> str:
+        return "".join(self._spellings.get(letter, letter) for letter in word)
+
+    def _expand(self, pattern: str) -> str:
+        return _REFERENCE.sub(
+            lambda name: _BUILT_IN.get(name[1]) or f"(?:{self._expand(self._words[name[1]])})", pattern
+        )
+
+    def _compile(self, pattern: str, flags: int = 0, space: str = " ") -> re.Pattern[str]:
+        return re.compile(_SPELLED.sub(lambda found: self._any_spelling(found[0], space), self._expand(pattern)), flags)
+
+    def _any_spelling(self, written: str, space: str) -> str:
+        """A space, a letter, a character class or a look-behind, widened to every way of typing it."""
+        if written == " ":
+            return space
+        if written[0] == "(":  # A look-behind must keep its width.
+            return _NOT_ASCII.sub(lambda found: self._any_spelling(f"[{found[0].strip('[]')}]", space), written)
+        if written[0] == "[":
+            others = (self._spellings.get(letter, "") for letter in written)
+            return f"{written[:-1]}{''.join(other for other in others if len(other) == 1)}]"
+        forms = dict.fromkeys((written, self._respell(written), unaccented(written)))
+        return written if len(forms) == 1 else f"(?:{'|'.join(forms)})"
+
+
+def _sections(source: str) -> dict[str, list[tuple[str, str]]]:
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    entries: list[tuple[str, str]] = []
+    for line in source.replace("\n    ", "").splitlines():
+        if line.startswith("["):
+            entries = sections[line.strip("[]")]
+        elif line and not line.startswith("#"):
+            head, body = line.split(" = ", 1)
+            entries.append((head, body))
+    return sections
+
+
+@cache
+def grammars() -> dict[str, Grammar]:
+    """Every language, by its code."""
+    folder = files("hermes_synapse.memory.extraction") / "languages"
+    sources = {file.name[:-4]: file.read_text("utf-8") for file in folder.iterdir() if file.name.endswith(".txt")}
+    return {code: Grammar(code, sources[code]) for code in sorted(sources)}
+
+
+def cued(text: str) -> list[Grammar]:
+    """The languages that have a cue word in `text`. No rule of the others can match it."""
+    words = set(_WORD.findall(text.lower()))
+    return [grammar for grammar in grammars().values() if not grammar.cues.isdisjoint(words)]
