@@ -12,10 +12,10 @@ typedef struct node {
     struct node *chain; /* the next in its bucket */
     struct node *parent, *any, *rest;
     syn_entry *last;
+    syn_hit *sorted; /* NULL until a match needs it */
     size_t entries, literal_children;
     uint32_t size;
     syn_part_kind kind;
-    bool unsorted;
 } node;
 
 struct syn_entry {
@@ -120,6 +120,7 @@ void syn_trie_free(syn_trie *trie) {
                 free(entry);
             }
             next = at->chain;
+            free(at->sorted);
             free(at);
         }
     }
@@ -127,14 +128,9 @@ void syn_trie_free(syn_trie *trie) {
     free(trie);
 }
 
-static void append(node *at, syn_entry *entry) {
-    entry->previous = at->last;
-    entry->next = NULL;
-    if (at->last) {
-        at->last->next = entry;
-        at->unsorted |= at->last->hit.rank > entry->hit.rank;
-    }
-    at->last = entry;
+static void forget_sorted(node *at) {
+    free(at->sorted);
+    at->sorted = NULL;
 }
 
 syn_topic_status syn_trie_add(syn_trie *trie, const char *pattern, size_t size, syn_hit hit, syn_entry **entry) {
@@ -154,9 +150,11 @@ syn_topic_status syn_trie_add(syn_trie *trie, const char *pattern, size_t size, 
         prune(trie, at);
         return SYN_TOPIC_NO_MEMORY;
     }
-    *added = (syn_entry){.hit = hit, .owner = at};
-    append(at, added);
+    *added = (syn_entry){.hit = hit, .previous = at->last, .owner = at};
+    if (at->last) at->last->next = added;
+    at->last = added;
     at->entries++;
+    forget_sorted(at);
     *entry = added;
     return SYN_TOPIC_OK;
 }
@@ -167,6 +165,7 @@ void syn_trie_remove(syn_trie *trie, syn_entry *entry) {
     if (entry->next) entry->next->previous = entry->previous;
     else at->last = entry->previous;
     at->entries--;
+    forget_sorted(at);
     free(entry);
     prune(trie, at);
 }
@@ -176,15 +175,20 @@ static int by_rank(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Sorting waits for a match, so that many additions out of order do not each walk the list. */
-static void sort_entries(node *at, syn_hit *scratch) {
-    size_t count = 0;
-    for (syn_entry *entry = at->last; entry; entry = entry->previous)
-        scratch[count++] = (syn_hit){entry->hit.rank, entry};
-    qsort(scratch, count, sizeof *scratch, by_rank);
-    at->last = NULL;
-    at->unsorted = false;
-    for (size_t i = 0; i < count; i++) append(at, scratch[i].value);
+/* The node's hits by rank, or NULL without memory. The list makes a change cheap, and this copy of it a match. */
+static const syn_hit *sorted_hits(node *at) {
+    if (at->entries == 1) return &at->last->hit;
+    if (at->sorted) return at->sorted;
+    at->sorted = malloc(at->entries * sizeof *at->sorted);
+    if (!at->sorted) return NULL;
+    size_t index = at->entries;
+    bool in_order = true;
+    for (const syn_entry *entry = at->last; entry; entry = entry->previous) {
+        at->sorted[--index] = entry->hit;
+        in_order &= !entry->next || entry->hit.rank <= entry->next->hit.rank;
+    }
+    if (!in_order) qsort(at->sorted, at->entries, sizeof *at->sorted, by_rank);
+    return at->sorted;
 }
 
 static bool grow(syn_hits *hits, size_t needed) {
@@ -200,15 +204,15 @@ static bool grow(syn_hits *hits, size_t needed) {
 
 /* Merges from the back, which needs no second buffer. */
 static bool merge(syn_hits *hits, node *at) {
-    size_t old = hits->count, total = old + at->entries;
-    if (total > hits->capacity && !grow(hits, total)) return false;
+    if (!at->entries) return true;
+    size_t old = hits->count, fresh = at->entries;
+    const syn_hit *from = sorted_hits(at);
+    if (!from || (old + fresh > hits->capacity && !grow(hits, old + fresh))) return false;
+    hits->count = old + fresh;
     syn_hit *hit = hits->hit;
-    if (at->unsorted) sort_entries(at, hit + old);
-    hits->count = total;
-    for (const syn_entry *entry = at->last; entry; entry = entry->previous) {
-        while (old && hit[old - 1].rank > entry->hit.rank) hit[--total] = hit[--old];
-        hit[--total] = entry->hit;
-    }
+    for (syn_hit *to = hit + old + fresh; old && fresh;)
+        *--to = hit[old - 1].rank > from[fresh - 1].rank ? hit[--old] : from[--fresh];
+    memcpy(hit, from, fresh * sizeof *hit);
     return true;
 }
 

@@ -278,15 +278,14 @@ class Router(core.Router):
         import asyncio
 
         async def handle(message: Message) -> None:
-            try:
-                await handler(message)
-            except Exception as error:
-                self._handler_failed(mailbox, message, error)
+            await handler(message)
 
         async for message in mailbox:
-            # A task for each message lets the loop breathe, and keeps a cancellation inside the handler from ending
-            # the subscription.
-            await asyncio.gather(handle(message), return_exceptions=True)
+            # A task for each message lets the loop breathe, and tells a cancellation inside the handler from our own.
+            (error,) = await asyncio.gather(handle(message), return_exceptions=True)
+            if error is not None:
+                self._handler_failed(mailbox, message, error)
+            del message, error  # Or they would live until the next message.
 
     def _report(self, error: BaseException, message: Message, subscription: Subscription) -> None:
         if self._on_error is not None:

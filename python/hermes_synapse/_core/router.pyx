@@ -9,6 +9,7 @@ So handlers, finalizers and signal handlers may all re-enter, and none can deadl
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject, PyTypeObject, inquiry, traverseproc, visitproc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF, Py_XDECREF
@@ -22,7 +23,7 @@ from cpython.unicode cimport (
     PyUnicode_GetLength,
 )
 from libc.math cimport INFINITY, isnan
-from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
 
 from hermes_synapse._core.router_c cimport *
 
@@ -38,9 +39,12 @@ from hermes_synapse.errors import InputError, LimitError, SynapseError
 
 
 cdef extern from "Python.h":
-    const size_t PY_VECTORCALL_ARGUMENTS_OFFSET
     PyTypeObject PyUnicode_Type
+    const size_t PY_VECTORCALL_ARGUMENTS_OFFSET
+    ctypedef struct PyFunctionObject:
+        object (*vectorcall)(object function, PyObject **arguments, size_t count, PyObject *names)
     object PyObject_Vectorcall(object function, PyObject **arguments, size_t count, PyObject *names)
+    bint PyFunction_Check(object value)
     bint PyCoro_CheckExact(object value)
     unsigned long PyThread_get_thread_ident()
     int PyUnicode_Compare(object left, object right)  # cannot fail on two str
@@ -51,8 +55,7 @@ include "router_message.pxi"
 include "router_subscription.pxi"
 include "router_mailbox.pxi"
 
-# Handlers rank behind mailboxes, so that a mailbox has a message before whatever a handler publishes in answer to it.
-cdef uint64_t _HANDLER_RANK = <uint64_t>1 << 63
+cdef uint64_t _BEHIND = <uint64_t>1 << 63  # Added to a tick of a router's clock, it sorts behind all ticks without it.
 
 
 @cython.auto_pickle(False)
@@ -139,7 +142,8 @@ cdef class Router:
         self._adopt(subscription)
         self._clock += 1
         subscription._turn = self._clock
-        cdef uint64_t rank = self._clock | (0 if subscription._handler is None else _HANDLER_RANK)
+        # Mailboxes come first, so that they have a message before whatever a handler publishes in answer to it.
+        cdef uint64_t rank = self._clock | (0 if subscription._handler is None else _BEHIND)
         if shared is not None:
             shared.rank = rank
             subscription._group = shared = self._groups.setdefault(subscription.group, shared)
@@ -160,6 +164,8 @@ cdef class Router:
     def _handler_failed(self, Subscription subscription not None, Message message not None, error):
         subscription.errors += 1
         self._errors += 1
+        if isinstance(error, RecursionError):  # Deep handlers exhaust the stack before they reach our limit.
+            syn_thread_nesting().runaway = True
         failure = (False, error)
         if message._replies is not None and not message._replies.closed:
             _put(message._replies, failure)
@@ -235,70 +241,56 @@ cdef Py_ssize_t _fan_out(Router router, Message message, syn_hit *hit, syn_hit *
     cdef Py_ssize_t delivered = 0
     cdef Py_hash_t sender_hash = _name_hash(message.sender)
     cdef syn_hit *first
+    cdef void *target = NULL  # a Subscription, which the caller keeps alive
+    cdef bint is_mailbox = False
     cdef list refusals = None
     while hit < end:
-        try:
+        try:  # Around the loop, since entering it for each delivery would cost more than a delivery to a mailbox.
             while hit < end:
-                first = hit
+                first, target = hit, hit.value
                 hit += 1
-                if (<Subscription>first.value)._group is not None:
+                if (<Subscription>target)._group is not None:
                     while hit < end and hit.rank == first.rank:
                         hit += 1
-                    delivered += _deliver_to_one(router, message, sender_hash, first, hit)
-                elif _wants(<Subscription>first.value, message.sender, sender_hash):
-                    delivered += _deliver(router, <Subscription>first.value, message)
-        except MailboxFullError as error:
-            refusals = refusals or [error]
+                    target = _take_turn(router, message.sender, sender_hash, first, hit)
+                if not target or not _wants(<Subscription>target, message.sender, sender_hash):
+                    continue
+                is_mailbox = (<Subscription>target)._handler is None
+                if is_mailbox and not _post(<Mailbox>target, message):
+                    hit = first  # It closed while we waited for room. Another member of its group may be open.
+                    continue
+                delivered += 1
+                router._delivered += 1
+                (<Subscription>target).delivered += 1
+                if not is_mailbox:
+                    _call(<Subscription>target, message)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:
+            if not is_mailbox:
+                router._handler_failed(<Subscription>target, message, error)
+            elif not isinstance(error, MailboxFullError):
+                raise
+            elif refusals is None:
+                refusals = [error]
     if refusals:
         refusals[0].delivered = delivered
         raise refusals.pop()  # Not from a variable, which would tie this frame and the error in a cycle.
     return delivered
 
 
-cdef inline bint _deliver(Router router, Subscription subscription, Message message) except -1:
-    """False if the subscription closed while its publisher waited for room."""
-    if subscription._handler is None:
-        if _has_room(<Mailbox>subscription):
-            _put(<Mailbox>subscription, message)
-        elif not (<Mailbox>subscription)._put_when_full(message):
-            return False
-        subscription.delivered += 1
-        router._delivered += 1
-        return True
-    subscription.delivered += 1
-    router._delivered += 1
-    try:
-        _call(subscription, message)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:
-        if isinstance(error, RecursionError):
-            syn_thread_nesting().runaway = True
-        router._handler_failed(subscription, message, error)
-    return True
-
-
-cdef bint _deliver_to_one(Router router, Message message, Py_hash_t sender_hash, syn_hit *hit, syn_hit *end) except -1:
-    cdef Subscription member = _next_member(message.sender, sender_hash, hit, end)
-    while member is not None:
+cdef void *_take_turn(Router router, object sender, Py_hash_t sender_hash, syn_hit *hit, syn_hit *end) noexcept:
+    """The member of a group whose last turn is longest ago, or NULL. Full mailboxes come after all others."""
+    cdef void *best = NULL
+    cdef uint64_t place, best_place = UINT64_MAX
+    for member in hit[:end - hit]:
+        if _wants(<Subscription>member.value, sender, sender_hash):
+            place = (<Subscription>member.value)._turn
+            if (<Subscription>member.value)._handler is None and not _has_room(<Mailbox>member.value):
+                place |= _BEHIND
+            if place < best_place:
+                best, best_place = member.value, place
+    if best:
         router._clock += 1
-        member._turn = router._clock
-        if _deliver(router, member, message):
-            return True
-        member = _next_member(message.sender, sender_hash, hit, end)
-    return False
-
-
-cdef Subscription _next_member(object sender, Py_hash_t sender_hash, syn_hit *hit, syn_hit *end):
-    """The member whose last turn is longest ago. Full mailboxes come after all others."""
-    cdef Subscription member, best = None
-    cdef uint64_t place, best_place = <uint64_t>-1
-    while hit < end:
-        member = <Subscription>hit.value
-        place = member._turn
-        if not member.closed and member._handler is None and not _has_room(<Mailbox>member):
-            place |= <uint64_t>1 << 63
-        if place < best_place and _wants(member, sender, sender_hash):
-            best, best_place = member, place
-        hit += 1
+        (<Subscription>best)._turn = router._clock
     return best

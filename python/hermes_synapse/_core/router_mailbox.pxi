@@ -52,8 +52,11 @@ cdef class _Waiters:
         while wanted and self.line:
             wake = self.line.popitem(False)[0]
             self.count -= 1
-            if wake() is not False:
-                wanted -= 1
+            try:
+                wanted -= wake() is not False
+            except BaseException:  # Ctrl-C while waking a task, which must not be left out of the line asleep.
+                self.join(wake)
+                raise
         return 0
 
 
@@ -108,15 +111,12 @@ cdef class Mailbox(Subscription):
     def drain(self, limit=None, *, timeout=0):
         """The messages that are there, oldest first, at most `limit`. Waits up to `timeout` seconds for the first."""
         cdef Py_ssize_t most = PY_SSIZE_T_MAX if limit is None else index(limit)
-        cdef list items = []
         if most < 0:
             raise InputError(f"limit cannot be negative, but is {limit}")
         self._note_reader()
         if most and not self._ring.count:
             self._wait(self._readers, seconds_to_wait(timeout))
-        for _ in range(min(<size_t>most, self._ring.count)):
-            items.append(<object>syn_ring_at(&self._ring, 0))  # First, so that a MemoryError leaves it in the ring.
-            Py_DECREF(<object>syn_ring_pop(&self._ring))
+        items = _take_many(&self._ring, most)
         if self._publishers.count:
             self._publishers.wake(len(items))
         return items
@@ -180,7 +180,6 @@ cdef class Mailbox(Subscription):
         return 0
 
     cdef bint _put_when_full(self, Message message) except -1:
-        """False if the mailbox closed meanwhile."""
         cdef double seconds = self._block_timeout
         cdef bint own = self._reading_thread == PyThread_get_thread_ident()
         if self._on_full == DROP_OLDEST:
@@ -211,6 +210,14 @@ cdef inline bint _has_room(Mailbox mailbox) noexcept:
     return mailbox._ring.count < mailbox.capacity
 
 
+cdef inline bint _post(Mailbox mailbox, Message message) except -1:
+    """False if the mailbox closed while its publisher waited for room."""
+    if not _has_room(mailbox):
+        return mailbox._put_when_full(message)
+    _put(mailbox, message)
+    return True
+
+
 cdef inline int _put(Mailbox mailbox, object item) except -1:
     if not syn_ring_push(&mailbox._ring, <void *>item):
         raise MemoryError
@@ -224,6 +231,16 @@ cdef inline object _take(syn_ring *ring):
     item = <object>syn_ring_pop(ring)
     Py_DECREF(item)
     return item
+
+
+cdef list _take_many(syn_ring *ring, size_t most):
+    cdef size_t count = min(most, ring.count)
+    cdef list items = PyList_New(count)
+    if count > ring.count:  # The allocation ran a finalizer that took some.
+        return _take_many(ring, most)
+    for i in range(count):
+        PyList_SET_ITEM(items, i, <object>syn_ring_pop(ring))  # The ring's reference becomes the list's.
+    return items
 
 
 cdef void _empty_ring(syn_ring *ring) noexcept:

@@ -83,8 +83,8 @@ cdef class Message:
         answer = (True, value)
         if self._replies is None or self._replies.closed:
             return False
+        Subscription.close(self._replies)  # First: waking the requester may let another thread in, with its answer.
         _put(self._replies, answer)
-        self._replies.close()
         return True
 
     def __reduce__(self):

@@ -67,12 +67,16 @@ cdef class Subscription:
 
 
 cdef inline int _call(Subscription subscription, Message message) except -1:
-    cdef PyObject *arguments[2]
+    cdef PyObject *arguments[2]  # The spare first slot lets a bound method add `self` without allocating.
+    cdef size_t count = 1 | PY_VECTORCALL_ARGUMENTS_OFFSET
     if subscription._function:
         return subscription._call_c(message)
     handler = subscription._handler  # Our own reference, as the handler may close its subscription.
-    arguments[1] = <PyObject *>message  # The spare slot lets a bound method add `self` without allocating.
-    result = PyObject_Vectorcall(handler, &arguments[1], 1 | PY_VECTORCALL_ARGUMENTS_OFFSET, NULL)
+    arguments[1] = <PyObject *>message
+    if PyFunction_Check(handler):
+        result = (<PyFunctionObject *>handler).vectorcall(handler, &arguments[1], count, NULL)
+    else:
+        result = PyObject_Vectorcall(handler, &arguments[1], count, NULL)
     if result is not None and PyCoro_CheckExact(result):
         result.close()
         raise TypeError("the handler returned a coroutine that nobody would await; subscribe an `async def` itself")
