@@ -25,6 +25,11 @@ def open_source(path: StrPath) -> Source:
     return source
 
 
+def open_home(home: Path) -> Source:
+    """The reader of a folder that is known to be a Hermes home, whatever it holds so far."""
+    return hermes.HermesSource(home.absolute())
+
+
 def _open_folder(folder: Path) -> Source | None:
     if hermes.holds_database(folder):
         return hermes.HermesSource(folder)
