@@ -1,0 +1,198 @@
+"""The threads that claim and run the tasks of one type.
+
+They belong to the type, not to an agent, and are started as work needs them, so a thousand idle agents cost one
+thread. One thread leads: it sleeps until there is work, claims it, hands the lead to another thread and runs the work.
+"""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from hermes_synapse._core.record import Offer, Record
+from hermes_synapse.dispatch.event_loop import EventLoop
+from hermes_synapse.dispatch.info import AgentStatus
+from hermes_synapse.dispatch.node import Node
+from hermes_synapse.dispatch.run import STALL, Run
+from hermes_synapse.dispatch.task import Task
+from hermes_synapse.dispatch.team import Agent, Team
+from hermes_synapse.dispatch.watchdog import Watchdog
+from hermes_synapse.errors import InputError
+
+_POLL = 1.0
+_RETRY_CLAIM = 0.25
+_LINGER = 2.0
+"""Work that falls due later than this does not keep a closing Dispatcher open."""
+_HEAD_START = 0.05
+"""For other agents, on a task that ours has just failed."""
+
+
+class Crew:
+    def __init__(self, type: str, node: Node, watchdog: Watchdog, loop: EventLoop) -> None:
+        self.type, self.node, self.watchdog, self.loop = type, node, watchdog, loop
+        self.runs: set[Run] = set()
+        self.runs_started = 0
+        self.threads: list[threading.Thread] = []
+        self._team = Team()
+        self._lock = threading.Lock()
+        self._lead = threading.Lock()
+        self._stirred = threading.Event()
+        self._jobs: deque[Callable[[], None]] = deque()
+        self._spare = 0
+        """The threads that lead or wait to."""
+        self._addressed = True
+        self._starved = self._quiet = self._claiming = self._stopping = False
+
+    def enlist(self, agent: Agent) -> None:
+        with self._lock:
+            if agent.name in self._team.agents:
+                raise InputError(f"agent {agent.name!r} already works on {self.type!r}; raise its concurrency instead")
+            self._team.add(agent)
+            if not self.threads:
+                self._hire()
+        self.stir(True)
+
+    def dismiss(self, agent: Agent) -> None:
+        with self._lock:
+            self._team.remove(agent)
+        self.stir(False)
+
+    def stop(self) -> bool:
+        """Claim no more, and say whether that is news. The threads end once every run is recorded."""
+        news, self._stopping = not self._stopping, True
+        self.stir(False)
+        return news
+
+    def busy(self) -> bool:
+        """Whether a claim or a run is under way."""
+        return self._claiming or bool(self.runs)
+
+    def roster(self) -> list[AgentStatus]:
+        with self._lock:
+            return [] if self._stopping else self._team.roster()
+
+    def idle(self) -> bool:
+        """Whether nothing runs, and nothing can start soon."""
+        return not self.runs and not self._stirred.is_set() and self._quiet and not self.runs
+
+    def stir(self, addressed: bool) -> None:
+        if addressed:
+            self._addressed = True
+        if not self._stirred.is_set():
+            self._stirred.set()
+
+    def defer(self, job: Callable[[], None]) -> None:
+        """Have one of the crew's threads do `job`."""
+        self._jobs.append(job)
+        self.stir(False)
+
+    def learn(self, agent: Agent, attempts: list[Task]) -> None:
+        if attempts:
+            with self._lock:
+                self._team.learn(agent, attempts)
+
+    def retire(self, run: Run) -> None:
+        with self._lock:
+            if run not in self.runs:
+                return
+            self._team.occupy(run.agent, -1)
+            if self._starved:
+                self.stir(False)
+            self.runs.remove(run)
+        if self._stopping:
+            self.stir(False)
+
+    def _hire(self) -> None:
+        thread = threading.Thread(target=self._serve, name="synapse-worker", daemon=True)
+        thread.start()
+        self.threads.append(thread)
+        self._spare += 1
+
+    def _serve(self) -> None:
+        while True:
+            with self._lead:
+                job = self._next_job()
+            if job is None:
+                return
+            with self._lock:
+                self._spare -= 1
+                if not self._spare:
+                    with suppress(RuntimeError):  # The system allows no more threads, so this one leads again later.
+                        self._hire()
+            try:
+                job()
+            except Exception as error:
+                self.node.journal.log(logging.ERROR, "worker_error", error=self.node.journal.explain(error))
+            del job  # An idle thread must not keep its last tasks alive.
+            with self._lock:
+                self._spare += 1
+
+    def _next_job(self) -> Callable[[], None] | None:
+        while not self._jobs:
+            self._quiet = False
+            self._stirred.clear()
+            if self.node.closed or (self._stopping and not self.runs):
+                return None
+            try:
+                self._claiming = True
+                wait = math.inf if self._stopping else self._look_for_work()
+            except Exception as error:
+                self.node.complain(error)
+                wait, self._addressed = _RETRY_CLAIM, True
+            self._claiming = False
+            if not self._jobs:
+                self._quiet = wait > _LINGER
+                if not self._stirred.wait(min(wait, _POLL)):
+                    self._addressed = True
+        return self._jobs.popleft()
+
+    def _look_for_work(self) -> float:
+        """Claim what the agents can start. Returns the seconds until it is worth looking again unbidden."""
+        wait = math.inf
+        self._starved = False
+        if self._addressed:
+            self._addressed = False
+            for name in self.node.queue.addressed(self.type):
+                if name in self._team.agents:
+                    wait = min(wait, self._claim(name))
+            if wait < math.inf or self._starved:
+                self._addressed = True
+        return min(wait, self._claim(""))
+
+    def _claim(self, target: str) -> float:
+        with self._lock:
+            agent = self._team.free(target) if target else self._team.pick()
+            if agent is None:
+                self._starved = True
+                return math.inf
+            stand_in = None if target else self._team.pick(besides=agent)
+            limit = self._team.bundle(agent)
+            rivals = len(self._team.agents) > 1 or any(
+                other.name != agent.name for other in self.node.remote_agents.get(self.type, ())
+            )
+        name = stand_in.name if stand_in else ""
+        offer = Offer(agent.name, self.node.lease, bundled=limit > 1, stand_in=name, rivals=rivals)
+        claimed_at = time.monotonic()
+        records, wait = self.node.queue.claim(self.type, target, limit, offer)
+        if not records:
+            return wait + _HEAD_START * offer.passed
+        if stand_in and (retries := [record for record in records if record.agent == name]):
+            self._begin(stand_in, retries, claimed_at)
+            records = [record for record in records if record.agent != name]
+        if records:
+            self._begin(agent, records, claimed_at)
+        return 0.0
+
+    def _begin(self, agent: Agent, records: list[Record], claimed_at: float) -> None:
+        run = Run(self, agent, records, claimed_at)
+        with self._lock:
+            self._team.occupy(agent, 1)
+            self.runs.add(run)
+            self.runs_started += 1
+            if self.node.queue.shared and any(record.lapsed for record in records):
+                self._team.distrust()  # One of these may be what kills workers, and should meet the next one alone.
+        self.watchdog.look_by(claimed_at + (STALL if len(records) > 1 else self.node.lease))
+        self._jobs.append(run.start)

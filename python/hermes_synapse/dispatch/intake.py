@@ -1,0 +1,216 @@
+"""Submitting: checks a task, briefs it once, and adds it to the queue."""
+
+import hashlib
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count, pairwise
+from typing import Any, Literal, TypedDict
+
+from hermes_synapse._base.times import Time, to_seconds
+from hermes_synapse._core.jsontext import decode, encode
+from hermes_synapse._core.record import Record
+from hermes_synapse.config import parse_peer
+from hermes_synapse.dispatch.checks import check_amount, check_count, check_name, check_text
+from hermes_synapse.dispatch.errors import QueueFull
+from hermes_synapse.dispatch.handle import Handle
+from hermes_synapse.dispatch.info import PRIORITIES
+from hermes_synapse.dispatch.node import Node, chunks
+from hermes_synapse.dispatch.task import Task
+from hermes_synapse.errors import InputError
+
+DEFAULT_RETRIES = 2
+_MAX_TEMPLATES = 4096
+
+
+class TaskOptions(TypedDict, total=False):
+    """The options of every way to submit a task. None means the default."""
+
+    retries: int | None
+    """Further attempts after a failed one. Default: 2."""
+    backoff: float | None
+    """Seconds before the first retry, doubling up to a minute. Default: 0.1."""
+    timeout: float | None
+    """Seconds that one attempt may take. Default: no limit."""
+    priority: Literal["high", "normal", "low"] | None
+    not_before: Time | None
+    expires: Time | None
+    """A task that is still waiting then fails."""
+    context: str | None
+    peer: str | None
+    batch: str | None
+    """A name under which `Dispatcher.results` streams this task's outcome with others."""
+    agent: str | None
+    """The only agent that may run the task."""
+
+
+class _Ids:
+    """Ids that differ across processes and machines, and sort in the order of submitting."""
+
+    def __init__(self) -> None:
+        self.restart()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.restart)
+
+    def restart(self) -> None:
+        self.next = map(f"{int(time.time()):x}{os.urandom(6).hex()}%08x".__mod__, count()).__next__
+
+
+_ids = _Ids()
+
+
+class Intake:
+    def __init__(self, node: Node, briefer: Callable[[Task], str] | None, capacity: int, block: bool) -> None:
+        self._node, self._queue = node, node.queue
+        self._briefer, self._capacity, self._block = briefer, capacity, block
+        self._templates: dict[str, tuple[TaskOptions, Record]] = {}
+        self.new_types: dict[str, float] = {}
+        """When each type was first submitted, until someone has checked that it has a worker."""
+
+    def submit(self, type: str, payload: object, goal: str, id: str | None, options: TaskOptions) -> Handle:
+        record = self._record(self._template(type, options), payload, goal, id)
+        return Handle(self._add([record], self._capacity)[0], self._node)
+
+    def submit_many(
+        self,
+        type: str,
+        payloads: Iterable[object],
+        goal: str | Sequence[str],
+        ids: Sequence[str] | None,
+        options: TaskOptions,
+    ) -> list[Handle]:
+        if isinstance(payloads, str | bytes | dict):
+            raise InputError("payloads must be a list of payloads; for one task, use submit")
+        template, payloads = self._template(type, options), list(payloads)
+        goals = [goal] * len(payloads) if isinstance(goal, str) else list(goal)
+        names: Sequence[str | None] = [None] * len(payloads) if ids is None else list(ids)
+        if not len(payloads) == len(goals) == len(names):
+            raise InputError(f"there must be one id and one goal for each of the {len(payloads):,} payloads")
+        # All are checked before any is added, so that a bad one leaves nothing half done.
+        records = [self._record(template, *each) for each in zip(payloads, goals, names, strict=True)]
+        if ids is None:
+            return self._add_all(records)
+        unique: dict[str, Record] = {}
+        for record in records:
+            _check_same(record, unique.setdefault(record.id, record))
+        handles = {handle.id: handle for handle in self._add_all(list(unique.values()))}
+        return [handles[record.id] for record in records]
+
+    def follow_up(
+        self, parent: Record, name: str, type: str, payload: object, goal: str, options: TaskOptions
+    ) -> Handle:
+        inherited: TaskOptions = {"peer": parent.peer or None, "batch": parent.batch or None}
+        record = self._record(self._template(type, inherited | options), payload, goal, None)
+        record.id, record.parent = _hash([parent.id, name]), parent.id
+        # No capacity applies: a worker that waited for room would be waiting for itself.
+        return Handle(self._node.patiently(lambda: self._add([record], None))[0], self._node)
+
+    def _template(self, type: str, options: TaskOptions) -> Record:
+        """A record with the checked type and options. Callers tend to repeat them, so the last is kept."""
+        known = self._templates.get(type) if isinstance(type, str) else None
+        if known is not None and known[0] == options:
+            return known[1]
+        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        if unknown := options.keys() - TaskOptions.__annotations__.keys():
+            raise TypeError(f"a task has no option {min(unknown)!r}; it has {', '.join(TaskOptions.__annotations__)}")
+        template = _template(check_name(type, "a task's type"), given)
+        if "context" in given:
+            template.context = self._context(given["context"], "context")
+        if len(self._templates) >= _MAX_TEMPLATES:
+            self._templates.clear()
+        if known is None:
+            self.new_types.setdefault(template.type, time.monotonic())
+        self._templates[template.type] = (options, template)
+        return template
+
+    def _context(self, text: object, what: str) -> str:
+        return self._node.journal.door.redact(check_text(text, what, self._queue.max_bytes))
+
+    def _record(self, template: Record, payload: object, goal: str, id: str | None) -> Record:
+        queue = self._queue
+        if goal != "":
+            goal = check_text(goal, "goal", queue.max_bytes)
+        data = encode(payload, "the payload", queue.max_bytes)
+        if id is None:
+            return template.spawn(_ids.next(), data, goal, queue.now())
+        record = template.spawn(check_name(id, "a task's id"), data, goal, queue.now())
+        record.digest = _hash([record.type, goal, decode(data), record.peer])
+        return record
+
+    def _add_all(self, records: list[Record]) -> list[Handle]:
+        handles: list[Handle] = []
+        # Briefing takes time, in which the workers can already start.
+        for chunk in chunks(records, 64) if self._briefer else chunks(records):
+            part = [Handle(record, self._node) for record in self._add(chunk, self._capacity)]
+            if self._queue.shared:
+                for handle, following in pairwise(part):
+                    handle._next = following
+            handles += part
+        return handles
+
+    def _add(self, records: list[Record], capacity: int | None) -> list[Record]:
+        self._node.check_open()
+        if self._briefer is not None:
+            self._brief(records, self._briefer)
+        stored = self._queue.add(records, capacity)
+        while len(stored) < len(records):
+            if not self._block:
+                raise QueueFull(f"the queue is at its capacity of {capacity:,} unfinished tasks")
+            stored += self._add_when_room(records[len(stored) :], capacity)
+        if records[0].digest:
+            for record, found in zip(records, stored, strict=True):
+                _check_same(record, found)
+        return stored
+
+    def _add_when_room(self, records: list[Record], capacity: int | None) -> list[Record]:
+        room = threading.Event()
+        with self._node.board.streaming(room.set):
+            self._node.check_open()
+            stored = self._queue.add(records, capacity)
+            if not stored:
+                room.wait(0.25)
+        return stored
+
+    def _brief(self, records: list[Record], briefer: Callable[[Task], str]) -> None:
+        if records[0].digest or records[0].parent:  # A task that the queue knows has had its brief.
+            found = self._queue.get([record.id for record in records])
+            records = [record for record, known in zip(records, found, strict=True) if known is None]
+        for record in records:
+            brief = self._context(briefer(Task(record, self._node)), "the briefer's answer")
+            record.context = "\n\n".join(filter(None, (record.context, brief)))
+
+
+def _template(type: str, given: dict[str, Any]) -> Record:
+    template = Record()
+    template.type = type
+    template.retries = check_count(given.get("retries", DEFAULT_RETRIES), "retries", least=0)
+    template.backoff = check_amount(given.get("backoff", 0.1), "backoff", zero=True)
+    if (priority := given.get("priority", "normal")) not in PRIORITIES:
+        raise InputError(f'priority must be "high", "normal" or "low", not {priority!r}')
+    template.priority = PRIORITIES.index(priority)
+    if "timeout" in given:
+        template.timeout = check_amount(given["timeout"], "timeout")
+    if "not_before" in given:
+        template.due = to_seconds(given["not_before"], "not_before")
+    if "expires" in given:
+        template.expires = to_seconds(given["expires"], "expires")
+        if template.expires <= max(template.due, 0):
+            raise InputError("expires must be later than not_before, and than 1970")
+    if "peer" in given:
+        template.peer = parse_peer(check_name(given["peer"], "peer"))
+    if "batch" in given:
+        template.batch = check_name(given["batch"], "batch")
+    if "agent" in given:
+        template.target = check_name(given["agent"], "agent")
+    return template
+
+
+def _hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _check_same(record: Record, known: Record) -> None:
+    if record.digest != known.digest:
+        raise InputError(f"the id {record.id!r} already belongs to a task with another type, goal, payload or peer")

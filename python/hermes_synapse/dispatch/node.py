@@ -1,0 +1,150 @@
+"""What the parts of one Dispatcher share: its queue, its settings and the attempts under way."""
+
+import json
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
+
+from hermes_synapse.dispatch.checks import check_amount, check_count
+from hermes_synapse.dispatch.info import AgentStatus
+from hermes_synapse.dispatch.queues import open_queue
+from hermes_synapse.dispatch.queues.contract import MAX_BATCH, Change, Options, Record
+from hermes_synapse.dispatch.switchboard import Switchboard
+from hermes_synapse.errors import StorageError, SynapseError
+
+if TYPE_CHECKING:
+    from hermes_synapse.dispatch.crew import Crew
+    from hermes_synapse.dispatch.intake import Intake
+    from hermes_synapse.dispatch.journal import Journal
+    from hermes_synapse.dispatch.run import Run
+    from hermes_synapse.dispatch.task import Task
+
+T = TypeVar("T")
+
+_DAY = 86400.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The `dispatch` block of the settings file."""
+
+    lease: float = 30.0
+    retention: float = 7 * _DAY
+    id_retention: float = 90 * _DAY
+    capacity: int = 1_000_000
+
+    def __post_init__(self) -> None:
+        check_amount(self.lease, "lease")
+        check_amount(self.retention, "retention")
+        check_amount(self.id_retention, "id_retention")
+        check_count(self.capacity, "capacity")
+
+
+def chunks(items: Iterable[T], size: int = MAX_BATCH) -> Iterator[list[T]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+class Node:
+    intake: "Intake"
+
+    def __init__(self, url: str | None, settings: Settings, journal: "Journal") -> None:
+        self.name = os.urandom(8).hex()
+        self.journal = journal
+        self.board = Switchboard()
+        self.crews: dict[str, Crew] = {}
+        self.closed = False
+        id_retention = max(settings.id_retention, settings.retention)
+        self.queue = open_queue(url, Options(self.board, settings.lease, settings.retention, id_retention))
+        # In memory the workers cannot die without the queue, so a lease could only lapse by mistake.
+        self.lease = settings.lease if self.queue.shared else math.inf
+        self.remote_agents: dict[str, list[AgentStatus]] = {}
+        """The agents of other Dispatchers by type, when last read."""
+        self._complained = -math.inf
+
+    def check_open(self) -> None:
+        if self.closed:
+            raise SynapseError("this Dispatcher is closed")
+
+    def get(self, ids: Sequence[str]) -> list[Record | None]:
+        return [record for chunk in chunks(ids) for record in self.queue.get(chunk)]
+
+    def update(self, ids: Sequence[str], change: Change) -> list[Record | None]:
+        return [record for chunk in chunks(ids) for record in self.queue.update(chunk, change)]
+
+    def renew(self, tasks: Iterable["Task"]) -> bool:
+        """Send a heartbeat for each attempt, and cancel those that no longer hold their task. False in an outage."""
+        latest = {task.id: task for task in sorted(tasks, key=lambda task: task.token)}
+
+        def change(record: Record, now: float) -> bool:
+            task = latest[record.id]
+            lease = max(self.lease if self.queue.shared else 0.0, record.lease_until - now)
+            return record.renew(task.token, lease, task._fraction, task._note, now)
+
+        try:
+            renewed = self.update(list(latest), change)
+        except StorageError as error:
+            self.complain(error)
+            return False
+        for task, record in zip(latest.values(), renewed, strict=True):
+            if record is None:
+                task._cancel()
+        return True
+
+    def cancel(self, id: str) -> bool:
+        if self.queue.update([id], Record.cancel)[0] is None:
+            return False
+        # Workers in other processes learn of it from their next heartbeat.
+        for run in self.runs():
+            if (task := run.held.get(id)) is not None:
+                task._cancel()
+        return True
+
+    def runs(self) -> list["Run"]:
+        return [run for crew in list(self.crews.values()) for run in list(crew.runs)]
+
+    def patiently(self, call: Callable[[], T], deadline: float = math.inf) -> T:
+        """`call()`, tried again through an outage of the queue until `deadline` or the Dispatcher's end."""
+        delay = 0.02
+        while True:
+            try:
+                return call()
+            except StorageError as error:
+                if self.closed or time.monotonic() + delay > deadline:
+                    raise
+                self.complain(error)
+            time.sleep(delay)
+            delay = min(2 * delay, 1.0)
+
+    def complain(self, error: Exception) -> None:
+        """Log trouble with the queue, but not for every call that runs into it."""
+        if not self.closed and time.monotonic() - self._complained > 10:
+            self._complained = time.monotonic()
+            self.journal.log(logging.WARNING, "queue_error", error=self.journal.explain(error))
+
+    def agents(self) -> dict[str, list[AgentStatus]]:
+        """The live agents of every Dispatcher on the queue, by type."""
+        remote: dict[str, list[AgentStatus]] = {}
+        for node, roster in self.queue.rosters().items():
+            for type, rows in json.loads(roster).items() if node != self.name else ():
+                # Another version may know more fields.
+                known = ({name: row[name] for name in AgentStatus.__dataclass_fields__} for row in rows)
+                remote.setdefault(type, []).extend(AgentStatus(**row) for row in known)
+        self.remote_agents = remote
+        local = self._local_agents()
+        return {type: local.get(type, []) + remote.get(type, []) for type in local | remote}
+
+    def announce(self) -> None:
+        """Tell the other Dispatchers about our agents."""
+        if self.queue.shared:
+            roster = {type: [vars(agent) for agent in agents] for type, agents in self._local_agents().items()}
+            self.queue.announce(self.name, json.dumps(roster).encode() if roster else None, max(self.lease, 3.0))
+
+    def _local_agents(self) -> dict[str, list[AgentStatus]]:
+        return {type: agents for type, crew in list(self.crews.items()) if (agents := crew.roster())}

@@ -1,0 +1,61 @@
+"""Passes a queue's signals to the threads that sleep on them."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+Waker = Callable[[str], object]
+"""Is given the id of a task that may be over."""
+
+
+class Switchboard:
+    def __init__(self) -> None:
+        self.stirrers: dict[str, Callable[[bool], None]] = {}
+        """What wakes the workers of each type."""
+        self._lock = threading.Lock()
+        self._wakers: dict[str, tuple[Waker, ...]] = {}
+        self._streams: tuple[Callable[[], object], ...] = ()
+
+    def work(self, type: str | None, addressed: bool = False) -> None:
+        if type is None:
+            for stir in list(self.stirrers.values()):
+                stir(addressed)
+        elif type in self.stirrers:
+            self.stirrers[type](addressed)
+
+    def finished(self, ids: Collection[str] | None) -> None:
+        for wake_stream in self._streams:
+            wake_stream()
+        if self._wakers:
+            for id in self.awaited() if ids is None else ids:
+                for wake in self._wakers.get(id, ()):
+                    wake(id)
+
+    def awaited(self) -> list[str]:
+        with self._lock:
+            return list(self._wakers)
+
+    def listening(self) -> bool:
+        return bool(self.stirrers or self._wakers or self._streams)
+
+    def watch(self, id: str, wake: Waker) -> None:
+        with self._lock:
+            self._wakers[id] = (*self._wakers.get(id, ()), wake)
+
+    def unwatch(self, id: str, wake: Waker) -> None:
+        with self._lock:
+            if others := tuple(other for other in self._wakers.get(id, ()) if other != wake):
+                self._wakers[id] = others
+            else:
+                self._wakers.pop(id, None)
+
+    @contextmanager
+    def streaming(self, wake: Callable[[], object]) -> Iterator[None]:
+        """Call `wake` whenever any task ends."""
+        with self._lock:
+            self._streams += (wake,)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._streams = tuple(other for other in self._streams if other != wake)

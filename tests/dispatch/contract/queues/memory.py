@@ -1,0 +1,8 @@
+from contextlib import contextmanager
+
+SHARED = False
+
+
+@contextmanager
+def service(folder):
+    yield lambda: None
