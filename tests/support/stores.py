@@ -1,8 +1,9 @@
-"""A small format to test storage with, and a look at what a store has left on disk."""
+"""Small formats to test storage with, and a look at what a store has left on disk."""
 
 import subprocess
 import sys
 
+from hermes_synapse.memory.messages import create_message_tables
 from hermes_synapse.storage import Format
 
 
@@ -12,6 +13,7 @@ def _create(connection):
 
 
 NOTES = Format("notebook", 0x4E4F5445, [_create])
+MESSAGES = Format("message store", 0x4D534753, [create_message_tables])
 
 
 def add_note(db, text, row=None):

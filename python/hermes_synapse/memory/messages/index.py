@@ -1,0 +1,72 @@
+"""The FTS5 index of the messages' terms.
+
+It keeps no text, counts or positions: only which messages hold a term. The low bits of each FTS5 rowid carry what a
+search must know of a message before it can afford to read it.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+
+from hermes_synapse.memory.messages.schema import insert_many
+from hermes_synapse.text.tokens import index_version, joined_terms
+
+TABLE = "message_terms"
+
+TAG_BITS = 4
+AUTOMATED = 0b1000
+SIZE_MASK = 0b0111
+"""0 for terms of under 16 characters in all, and one more for each doubling."""
+
+_LAYOUT = 1
+_SIZES = [min(max(bits - 4, 0), SIZE_MASK) for bits in range(64)]
+_REBUILT_AT_ONCE = 2000
+_INDEXED = "SELECT row, automated, text FROM messages CROSS JOIN voices USING (voice)"
+
+
+def version() -> str:
+    return f"{_LAYOUT}-{index_version()}"
+
+
+def add(connection: sqlite3.Connection, rows: Sequence[int], automated: Sequence[bool], terms: Sequence[str]) -> None:
+    insert_many(connection, f"INSERT INTO {TABLE} (rowid, terms)", _keys(rows, automated, terms), terms)
+
+
+def remove(connection: sqlite3.Connection, listed_rows: str) -> None:
+    """Call this while the messages are still there: an index without content must be told the terms to drop."""
+    if found := connection.execute(f"{_INDEXED} WHERE row IN ({listed_rows}) ORDER BY row").fetchall():
+        rows, automated, texts = zip(*found, strict=True)
+        terms = joined_terms(texts)
+        connection.executemany(
+            f"INSERT INTO {TABLE} ({TABLE}, rowid, terms) VALUES ('delete', ?, ?)",
+            zip(_keys(rows, automated, terms), terms, strict=True),
+        )
+
+
+def rebuild(connection: sqlite3.Connection) -> None:
+    connection.execute(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('delete-all')")
+    messages = connection.execute(f"{_INDEXED} ORDER BY row")
+    while found := messages.fetchmany(_REBUILT_AT_ONCE):
+        rows, automated, texts = zip(*found, strict=True)
+        add(connection, rows, automated, joined_terms(texts))
+
+
+def holders(connection: sqlite3.Connection, term: str) -> str:
+    """The keys of the messages that hold `term`, rising, between commas. One string is read far quicker than rows."""
+    query = f"SELECT group_concat(rowid) FROM {TABLE} WHERE {TABLE} MATCH ?"
+    return connection.execute(query, (_quoted(term),)).fetchone()[0] or ""
+
+
+def count_holders(connection: sqlite3.Connection, term: str, limit: int) -> int:
+    query = f"SELECT count(*) FROM (SELECT 1 FROM {TABLE} WHERE {TABLE} MATCH ? LIMIT ?)"
+    return int(connection.execute(query, (_quoted(term), limit)).fetchone()[0])
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'
+
+
+def _keys(rows: Sequence[int], automated: Sequence[bool], terms: Sequence[str]) -> list[int]:
+    return [
+        row << TAG_BITS | AUTOMATED * flag | _SIZES[len(line).bit_length()]
+        for row, flag, line in zip(rows, automated, terms, strict=True)
+    ]

@@ -1,0 +1,36 @@
+"""What is left of an erased message: enough to know it when a host offers it again, and none of its words."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable
+
+from hermes_synapse.memory.messages.model import MessageId, StoredMessage
+
+
+class Tombstones:
+    """Those of one agent's chat."""
+
+    def __init__(self, connection: sqlite3.Connection, agent: str, chat: str) -> None:
+        query = "SELECT session, id, time, checksum FROM message_tombstones WHERE agent = ? AND chat = ?"
+        found = connection.execute(query, (agent, chat)).fetchall()
+        self._ids = {(session, id_) for session, id_, _, _ in found}
+        self._copies = {(time, checksum) for _, _, time, checksum in found}
+
+    def __bool__(self) -> bool:
+        return bool(self._ids)
+
+    def cover(self, session: str, id_: MessageId, time: float, redacted_text: str) -> bool:
+        """Whether this is an erased message, or a copy: compaction repeats a message's time and text under a new id."""
+        return (session, id_) in self._ids or (time, _checksum(redacted_text)) in self._copies
+
+
+def bury(connection: sqlite3.Connection, messages: Iterable[StoredMessage]) -> None:
+    connection.executemany(
+        "REPLACE INTO message_tombstones VALUES (?, ?, ?, ?, ?, ?)",
+        ((each.agent, each.chat, each.session, each.id, each.time, _checksum(each.text)) for each in messages),
+    )
+
+
+def _checksum(text: str) -> int:
+    # Enough to tell apart the messages of one instant, and too short to recover a text by guessing.
+    return zlib.crc32(text.encode(errors="replace")) & 0xFFFF
