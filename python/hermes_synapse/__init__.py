@@ -22,6 +22,7 @@ _HOMES: dict[str, str] = {
     "Memory": "memory",
     "extract_facts": "memory",
     "TopicTracker": "context.topics",
+    "Checkpoints": "context.checkpoints",
     "Skills": "skills",
 }
 

@@ -4,8 +4,10 @@ Never use these on a live SQLite database: opening and closing it drops this pro
 """
 
 import codecs
+import json
 import os
 from pathlib import Path
+from typing import Any
 
 from hermes_synapse.errors import InputError, StorageError
 
@@ -54,6 +56,16 @@ def read_text(path: StrPath) -> str:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     return decode_text(data, os.fspath(path))
+
+
+def parse_json(text: str, name: StrPath) -> Any:
+    """The JSON value in `text`, the content of the file `name`."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{name} is nested too deeply, or holds a number that is too long") from None
 
 
 def write_private(path: Path, data: bytes) -> None:

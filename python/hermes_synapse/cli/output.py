@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import click
 
 
-def print_json(value: object) -> None:
-    """One JSON value on one line of stdout."""
-    click.echo(json.dumps(value, ensure_ascii=False))
+def print_json(value: object, *, indent: int | None = None) -> None:
+    """One JSON value on stdout, on one line unless it is indented."""
+    click.echo(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
 def note(text: str) -> None:
