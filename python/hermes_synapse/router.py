@@ -145,7 +145,8 @@ def _wake_task(loop: asyncio.AbstractEventLoop, future: asyncio.Future[None]) ->
 class Router(core.Router):
     """Delivers each message to the subscriptions whose pattern matches its topic. Safe from any thread.
 
-    `on_error(error, message, subscription)` is told of each exception in a handler. By default it is logged.
+    `on_error(error, message, subscription)` is told of each exception in a handler. By default its kind and
+    traceback are logged.
     """
 
     C_DECLARATIONS = """
@@ -299,9 +300,12 @@ class Router(core.Router):
 
 
 def _log_failure(who: str, error: BaseException, message: Message) -> None:
+    """Logs the kind of error and where it arose. Its text often quotes the payload, so it is left to `on_error`."""
     import logging
+    import traceback
 
-    logging.getLogger(__name__).error("%s failed on %r", who, message, exc_info=error)
+    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+    logging.getLogger(__name__).error("%s raised %s on %r\n%s", who, type(error).__name__, message, frames)
 
 
 class _Request:

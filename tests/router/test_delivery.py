@@ -64,12 +64,14 @@ def test_publish_many_and_statistics(router, failures):
 @pytest.mark.parametrize("on_error", [None, lambda *report: report[9]])
 def test_a_failure_is_logged_and_the_others_still_get_the_message(caplog, on_error):
     router, seen = Router(on_error=on_error), []
-    router.subscribe("t", lambda _: 1 / 0, agent="clumsy")
+    router.subscribe("t", lambda message: int(message.payload), agent="clumsy")
     router.subscribe("t", seen.append)
-    assert router.publish("t") == 2
+    assert router.publish("t", "hunter2") == 2
     assert len(seen) == 1
     assert "clumsy" in caplog.text
-    assert "ZeroDivisionError" in caplog.text
+    assert "ValueError" in caplog.text
+    assert "int(message.payload)" in caplog.text
+    assert "hunter2" not in caplog.text
     assert ("IndexError" in caplog.text) == bool(on_error)
 
 
