@@ -4,14 +4,16 @@ Only `sqlite3` may touch the file. Any other open and close in the host's proces
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from hermes_synapse.errors import InputError, StorageError
 
 _BUSY_SECONDS = 15.0  # as long as Hermes Agent's own writers keep trying
+_BATCH = 128  # rows; so few are freed before the garbage collector looks at them
 
 
 class Snapshot:
@@ -21,14 +23,25 @@ class Snapshot:
         self._connection = connection
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return list(self.stream(query, parameters))
+
+    def stream(self, query: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
+        """`rows` without holding them all at once."""
+        return chain.from_iterable(self._batches(query, parameters))
+
+    def _batches(self, query: str, parameters: Sequence[object]) -> Iterator[Iterable[Any]]:
+        delivered = 0
         try:
-            return self._connection.execute(query, parameters).fetchall()
+            cursor = self._connection.execute(query, parameters)
+            while batch := cursor.fetchmany(_BATCH):
+                delivered += len(batch)
+                yield batch
         except sqlite3.OperationalError as error:
             if "decode" not in str(error):
                 raise
-        # One message with bad bytes must not hide the rest. This is slower, so it is not the first attempt.
-        self._connection.text_factory = lambda data: data.decode(errors="replace")
-        return self._connection.execute(query, parameters).fetchall()
+            # One message with bad bytes must not hide the rest. This is slower, so it is not the first attempt.
+            self._connection.text_factory = lambda data: data.decode(errors="replace")
+            yield islice(self._connection.execute(query, parameters), delivered, None)
 
     def columns(self, table: str) -> set[str]:
         """The names of the columns of `table`; none if there is no such table."""

@@ -1,8 +1,9 @@
 """Decides what a brief's tokens are spent on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from hermes_synapse.context.briefs.audience import Audience
@@ -35,7 +36,7 @@ class BriefSettings:
 
     tokens: int = 1500
     memory_share: float = 0.4
-    latest_share: float = 0.1
+    latest_share: float = 0.05
 
     def __post_init__(self) -> None:
         if isinstance(self.tokens, bool) or not hasattr(self.tokens, "__index__") or self.tokens < 0:
@@ -58,7 +59,7 @@ class Composer:
         self._audience, self._redactor = audience, redactor
         # The briefs of a batch draw on the same turns and entries again and again.
         self.entry = lru_cache(maxsize=1024)(self._entry)
-        self.line = lru_cache(maxsize=8192)(_whole_line)
+        self.exchange = lru_cache(maxsize=16384)(self._exchange)
         self.passages = lru_cache(maxsize=256)(Passages)
 
     def compose(self, query: str | None, sections: Iterable[Section] = ()) -> Brief:
@@ -67,13 +68,25 @@ class Composer:
         readable = list(filter(self._audience.may_read, readable))
         return _Composition(self, self._redactor.redact(query or "").strip(), readable).run()
 
+    def _exchange(self, number: int) -> list[tuple[object, Line]]:
+        """The lines of a turn and its partner, each with a key that is equal for duplicates."""
+        quote, partner = self.history.exchange(number)
+        if partner is None:
+            return [(quote.text, _whole_line(quote))]
+        return [(_key(quote, partner), _whole_line(quote)), (_key(partner, quote), _whole_line(partner))]
+
     def _entry(self, text: str) -> _Entry:
         text = printable(self._redactor.redact(text))
         return _Entry(text, count_tokens(text), frozenset(terms(text)))
 
 
 def _whole_line(quote: Quote) -> Line:
-    return Line.of(quote._replace(text=printable(quote.text)))
+    text = printable(quote.text)
+    return Line.of(quote if text is quote.text else quote._replace(text=text))
+
+
+def _key(quote: Quote, partner: Quote) -> object:
+    return (partner.text, quote.text) if quote.role != "user" and len(quote.text) <= _STOCK_ANSWER else quote.text
 
 
 class _Composition:
@@ -81,6 +94,7 @@ class _Composition:
 
     def __init__(self, composer: Composer, query: str, sections: Sequence[Section]) -> None:
         self._composer, self._history, self._query = composer, composer.history, query
+        self._exchange = composer.exchange
         self._terms = frozenset(query_terms(query))
         self._draft = Draft(int(composer.settings.tokens), sections)
         self._room = self._draft.left
@@ -107,15 +121,15 @@ class _Composition:
             self._add_latest(min(share, draft.left), _LATEST_RUN, gather=True)
         self._add_matches(matches[1:])
         self._add_entries(draft.left if self._query else draft.left // 2)
-        for line in self._cut.values():
-            self._lengthen(line)
+        for number, line in self._cut.items():
+            self._lengthen(line, draft.lines[number].tokens + draft.left)
         if settings.latest_share or not self._query:
-            self._add_latest(draft.left, _MOST_LATEST if self._query else room)
+            self._add_latest(draft.left, _MOST_LATEST if self._query else None)
         self._add_entries(draft.left)
         return draft.finish()
 
     def _matches(self) -> list[int]:
-        hits = self._history.search(self._query, self._room // _SMALL_TURN + 1) if self._query else []
+        hits = self._history.search(self._query, self._room // _SMALL_TURN + _MOST_MISSES) if self._query else []
         return [number for number, score in hits if score >= hits[0][1] * _WEAKEST_MATCH]
 
     def _add_best(self, number: int) -> None:
@@ -137,7 +151,7 @@ class _Composition:
                 if key not in self._shown and (cut := self._fit(line, most)):
                     cuts.append((key, line, cut))
                     cost += cut.tokens + 1
-                elif (shown := draft.lines.get(line.quote.number)) and shown is not line:
+                elif (shown := draft.lines.get(line.quote.number)) and shown != line:
                     self._cut[line.quote.number] = line
             if cuts and cost + draft.overhead(RELEVANT, cuts[0][2]) - 1 > draft.left:
                 if (misses := misses + 1) == _MOST_MISSES:
@@ -152,37 +166,41 @@ class _Composition:
             if cut is not line:
                 self._cut[line.quote.number] = line
 
-    def _lengthen(self, line: Line) -> None:
-        shown = self._draft.lines[line.quote.number]
-        if self._draft.left >= _SHORTEST_CUT and (longer := self._fit(line, shown.tokens + self._draft.left)):
-            self._draft.replace(longer)
+    def _lengthen(self, line: Line, tokens: int) -> None:
+        """Show up to `tokens` of a turn that was cut shorter."""
+        if tokens - self._draft.lines[line.quote.number].tokens >= _SHORTEST_CUT and (cut := self._fit(line, tokens)):
+            self._draft.replace(cut)
 
-    def _add_latest(self, tokens: int, turns: int, gather: bool = False) -> None:
+    def _add_latest(self, tokens: int, turns: int | None, gather: bool = False) -> None:
         """With `gather`, turns that are already shown move here, so that the conversation's end reads in one piece."""
-        draft, repeats = self._draft, 0
+        draft = self._draft
         floor, most = draft.left - tokens, max(tokens // 3, _SHORT_TEXT // 2 if gather else _SHORT_TEXT)
-        for number in self._history.latest():
-            if not turns or repeats == _MOST_REPEATS or draft.left - floor < _SHORTEST_CUT:
-                return
-            key, line = self._exchange(number)[0]
-            if self._shown.get(key, number) != number or not line.quote.text:
-                repeats += 1
-                continue
-            turns, repeats, shown = turns - 1, 0, draft.lines.get(number)
+        for key, line in islice(self._distinct_latest(), turns):
             available = draft.left - floor - draft.overhead(LATEST, line)
-            if shown and gather and available >= 0:
-                draft.move_to_latest(shown)
-            elif not shown or (not gather and shown is not line and number not in self._cut):
-                # Only the newest turn is cut for lack of room: a stump of an older one is not worth its tokens.
-                available += shown.tokens if shown else 0
-                cut = self._fit(line, most if draft.has_latest else min(most, available))
-                if cut is None or cut.tokens > available:
-                    return
-                if not shown:
-                    draft.add(LATEST, cut)
-                    self._shown[key] = number
-                elif cut.tokens > shown.tokens:
-                    draft.replace(cut)
+            if available < 0:
+                return
+            if shown := draft.lines.get(line.quote.number):
+                if gather:
+                    draft.move_to_latest(shown)
+                elif shown != line:
+                    self._lengthen(line, min(most, shown.tokens + available))
+                continue
+            # Only the newest turn is cut for lack of room: a stump of an older one is not worth its tokens.
+            cut = self._fit(line, most if draft.has_latest else min(most, available))
+            if cut is None or cut.tokens > available:
+                return
+            draft.add(LATEST, cut)
+            self._shown[key] = line.quote.number
+
+    def _distinct_latest(self) -> Iterator[tuple[object, Line]]:
+        repeats = 0
+        for number in self._history.latest():
+            key, line = self._exchange(number)[0]
+            if self._shown.get(key, number) == number:
+                repeats = 0
+                yield key, line
+            elif (repeats := repeats + 1) == _MOST_REPEATS:
+                return
 
     def _add_entries(self, tokens: int) -> None:
         """Whole entries first, then excerpts of long ones, which a later call may replace."""
@@ -199,14 +217,6 @@ class _Composition:
             if entry.tokens > _SHORT_TEXT and room >= _SHORT_TEXT // 4:
                 draft.set_entry(section, place, self._excerpt(entry.text, room))
 
-    def _exchange(self, number: int) -> list[tuple[object, Line]]:
-        """The lines of a turn and its partner, each with a key that is equal for duplicates."""
-        quote, partner = self._history.exchange(number)
-        line = self._composer.line
-        if partner is None:
-            return [(quote.text, line(quote))]
-        return [(_key(quote, partner), line(quote)), (_key(partner, quote), line(partner))]
-
     def _fit(self, line: Line, tokens: int) -> Line | None:
         if line.tokens <= tokens:
             return line
@@ -219,7 +229,3 @@ class _Composition:
 
     def _excerpt(self, text: str, tokens: int) -> str:
         return self._composer.passages(text).excerpt(self._terms, tokens) if self._terms else truncate(text, tokens)
-
-
-def _key(quote: Quote, partner: Quote) -> object:
-    return (partner.text, quote.text) if quote.role != "user" and len(quote.text) <= _STOCK_ANSWER else quote.text

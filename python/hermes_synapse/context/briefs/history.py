@@ -1,7 +1,8 @@
 """What a brief needs from a history, and the history that a host's transcripts supply."""
 
+import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
 from typing import Protocol
 
 from hermes_synapse.context.briefs.audience import Audience
@@ -12,6 +13,7 @@ from hermes_synapse.transcripts import Turn
 
 _REACH = 200  # how many rows of other sessions may lie between two turns of an exchange
 _LONGEST_RUN = 50  # of the assistant's remarks between a question and its answer
+_REPEATS = 4  # of one text that can be found; each may have had another answer
 
 
 class History(Protocol):
@@ -28,38 +30,31 @@ class History(Protocol):
 
 
 class TranscriptHistory:
-    """A `History` in memory."""
+    """A `History` in memory. It is indexed for the first search, so a brief without a query costs only the reading."""
 
     def __init__(self, turns: Sequence[Turn], audience: Audience, redactor: Redactor) -> None:
         self._turns, self._audience, self._redactor = turns, audience, redactor
-        self.exchange = lru_cache(maxsize=8192)(self._exchange)
+        self._times = [turn.time for turn in turns]
+        # By time, because the host gives new ids to a session that it rewrites or imports.
+        self._oldest_first = sorted(range(len(turns)), key=self._times.__getitem__)
+        self._index: ranking.History | None = None
+        self._indexing = threading.Lock()
 
     def search(self, query: str, limit: int) -> Sequence[tuple[int, float]]:
+        with self._indexing:
+            if self._index is None:
+                self._index = ranking.History(
+                    _without_refrains(self._redactor.redact_many([turn.text for turn in self._turns])),
+                    sessions=[turn.origin.session for turn in self._turns],
+                    times=self._times,
+                    speakers=[turn.origin.speaker for turn in self._turns],
+                )
         return self._index.rank(query, limit)
 
     def latest(self) -> Iterator[int]:
-        return iter(self._newest_first)
+        return reversed(self._oldest_first)
 
-    @cached_property
-    def _newest_first(self) -> list[int]:
-        # By time, because the host gives new ids to a session that it rewrites or imports.
-        return sorted(range(len(self._turns)), key=self._times.__getitem__)[::-1]
-
-    @cached_property
-    def _times(self) -> list[float]:
-        return [turn.time for turn in self._turns]
-
-    @cached_property
-    def _index(self) -> ranking.History:
-        turns = self._turns
-        return ranking.History(
-            self._redactor.redact_many([turn.text for turn in turns]),
-            sessions=[turn.origin.session for turn in turns],
-            times=self._times,
-            speakers=[turn.origin.speaker for turn in turns],
-        )
-
-    def _exchange(self, number: int) -> tuple[Quote, Quote | None]:
+    def exchange(self, number: int) -> tuple[Quote, Quote | None]:
         asks = self._turns[number].role == "user"
         row, partner = number, None
         for _ in range(_LONGEST_RUN):
@@ -76,10 +71,25 @@ class TranscriptHistory:
     def _neighbour(self, row: int, step: int) -> int | None:
         turns, session = self._turns, self._turns[row].origin.session
         end = min(row + _REACH, len(turns)) if step > 0 else max(row - _REACH, -1)
-        return next((other for other in range(row + step, end, step) if turns[other].origin.session == session), None)
+        for other in range(row + step, end, step):
+            if turns[other].origin.session == session:
+                return other
+        return None
 
     def _quote(self, row: int) -> Quote:
         _, role, text, time, origin = self._turns[row]
         name = self._audience.name(origin.peer, origin.speaker) if role == "user" else None
         redact = self._redactor.redact
         return Quote(row, self._neighbour(row, -1), origin.session, role, name and redact(name), time, redact(text))
+
+
+def _without_refrains(texts: list[str]) -> list[str]:
+    """Blanks all but the last few of a text's repeats. A brief shows it once, and they would fill every search."""
+    counts = Counter(texts)
+    if max(counts.values(), default=0) <= _REPEATS:
+        return texts
+    for row, text in enumerate(texts):
+        if counts[text] > _REPEATS:
+            counts[text] -= 1
+            texts[row] = ""
+    return texts

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -73,7 +73,7 @@ class StateLayout:
         compacted = self._database.rows(query) if {"active", "compacted"} <= self._columns else []
         return MessageReader(self._sessions, (name for (name,) in compacted))
 
-    def _rows(self, wanted: Collection[str] | None, content: str, condition: str, *extra: str) -> list[Any]:
+    def _rows(self, wanted: Collection[str] | None, content: str, condition: str, *extra: str) -> Iterator[Any]:
         # `api_content` is never read: it holds recalled text beside the user's own.
         flags = {"active": ("IS 0", INACTIVE), "compacted": ("IS 1", COMPACTED), "observed": ("IS 1", OBSERVED)}
         state = " + ".join(f"({name} {test}) * {bit}" for name, (test, bit) in flags.items() if name in self._columns)
@@ -87,4 +87,4 @@ class StateLayout:
             parameters.append(json.dumps([name for name, root in roots.items() if root in families]))
             condition += " AND session_id IN (SELECT value FROM json_each(?))"
         query = f"SELECT {', '.join(columns)} FROM messages WHERE {condition} ORDER BY rowid"
-        return self._database.rows(query, parameters)
+        return self._database.stream(query, parameters)
