@@ -66,9 +66,11 @@ class Command:
         # ASCII, so that it reads the same whatever encoding the program takes its stdin to be in.
         stdin = json.dumps(fields).encode() + b"\n"
         limit = task._node.queue.max_bytes
+        # We read its output as UTF-8, which Python would not write to a pipe on Windows.
+        env = {"PYTHONIOENCODING": "utf-8", **os.environ, "HERMES_SYNAPSE_TASK_ID": _native(task.id)}
         with self._arguments(task) as words:
             try:
-                process = Process(words, {**os.environ, "HERMES_SYNAPSE_TASK_ID": task.id}, stdin, limit)
+                process = Process(words, env, stdin, limit)
             except OSError as error:
                 if error.errno == errno.E2BIG or getattr(error, "winerror", None) == 206:
                     raise PermanentError("the prompt is too long for a command line; use {prompt_file}") from None
@@ -87,6 +89,8 @@ class Command:
                 descriptor, values["prompt_file"] = tempfile.mkstemp(prefix="hermes-synapse-", suffix=".txt")
                 with os.fdopen(descriptor, "wb") as file:
                     file.write(values["prompt"].encode())
+            if "prompt" in self._wanted:
+                values["prompt"] = _native(values["prompt"])
             matches = ((word, _PLACEHOLDER.fullmatch(word)) for word in self._words)
             yield [(found[1] or "") + values[found[2]] if found else word for word, found in matches]
         finally:
@@ -114,6 +118,11 @@ def _prompt(task: Task) -> str:
         parts.append(f"Payload: {defuse(json.dumps(task.payload, ensure_ascii=False))}")
     # Neither a command line nor UTF-8 can carry a NUL or a lone surrogate.
     return "\n\n".join(filter(None, parts)).replace("\0", "\\u0000").encode(errors="backslashreplace").decode()
+
+
+def _native(text: str) -> str:
+    """`text` such that a program receives it as UTF-8, even under a locale that could not spell it."""
+    return os.fsdecode(text.encode())
 
 
 def _text(data: bytearray) -> str:

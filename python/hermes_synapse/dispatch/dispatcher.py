@@ -15,10 +15,11 @@ from hermes_synapse.dispatch import outside, overview, waiting
 from hermes_synapse.dispatch.checks import check_amount, check_count, check_name
 from hermes_synapse.dispatch.handle import Handle
 from hermes_synapse.dispatch.info import TaskInfo, TypeStatus, describe
-from hermes_synapse.dispatch.intake import Intake, TaskOptions
+from hermes_synapse.dispatch.intake import Intake
 from hermes_synapse.dispatch.journal import Journal
 from hermes_synapse.dispatch.keeper import Keeper
 from hermes_synapse.dispatch.node import Node, Settings
+from hermes_synapse.dispatch.options import TaskOptions
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.workforce import Worker, Workforce
 from hermes_synapse.errors import InputError

@@ -7,43 +7,18 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count, pairwise
-from typing import Any, Literal, TypedDict
 
-from hermes_synapse._base.times import Time, to_seconds
 from hermes_synapse._core.jsontext import decode, encode
 from hermes_synapse._core.record import Record
-from hermes_synapse.config import parse_peer
-from hermes_synapse.dispatch.checks import check_amount, check_count, check_name, check_text
+from hermes_synapse.dispatch.checks import check_name, check_text
 from hermes_synapse.dispatch.errors import QueueFull
 from hermes_synapse.dispatch.handle import Handle
-from hermes_synapse.dispatch.info import PRIORITIES
 from hermes_synapse.dispatch.node import Node, chunks
+from hermes_synapse.dispatch.options import TaskOptions, make_template
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.errors import InputError
 
-DEFAULT_RETRIES = 2
 _MAX_TEMPLATES = 4096
-
-
-class TaskOptions(TypedDict, total=False):
-    """The options of every way to submit a task. None means the default."""
-
-    retries: int | None
-    """Further attempts after a failed one. Default: 2."""
-    backoff: float | None
-    """Seconds before the first retry, doubling up to a minute. Default: 0.1."""
-    timeout: float | None
-    """Seconds that one attempt may take. Default: no limit."""
-    priority: Literal["high", "normal", "low"] | None
-    not_before: Time | None
-    expires: Time | None
-    """A task that is still waiting then fails."""
-    context: str | None
-    peer: str | None
-    batch: str | None
-    """A name under which `Dispatcher.results` streams this task's outcome with others."""
-    agent: str | None
-    """The only agent that may run the task."""
 
 
 class _Ids:
@@ -103,7 +78,7 @@ class Intake:
     ) -> Handle:
         inherited: TaskOptions = {"peer": parent.peer or None, "batch": parent.batch or None}
         record = self._record(self._template(type, inherited | options), payload, goal, None)
-        record.id, record.parent = _hash([parent.id, name]), parent.id
+        record.id, record.parent = content_hash([parent.id, name]), parent.id
         # No capacity applies: a worker that waited for room would be waiting for itself.
         return Handle(self._node.patiently(lambda: self._add([record], None))[0], self._node)
 
@@ -112,12 +87,9 @@ class Intake:
         known = self._templates.get(type) if isinstance(type, str) else None
         if known is not None and known[0] == options:
             return known[1]
-        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-        if unknown := options.keys() - TaskOptions.__annotations__.keys():
-            raise TypeError(f"a task has no option {min(unknown)!r}; it has {', '.join(TaskOptions.__annotations__)}")
-        template = _template(check_name(type, "a task's type"), given)
-        if "context" in given:
-            template.context = self._context(given["context"], "context")
+        template = make_template(type, options)
+        if template.context:
+            template.context = self._context(template.context, "context")
         if len(self._templates) >= _MAX_TEMPLATES:
             self._templates.clear()
         if known is None:
@@ -136,7 +108,7 @@ class Intake:
         if id is None:
             return template.spawn(_ids.next(), data, goal, queue.now())
         record = template.spawn(check_name(id, "a task's id"), data, goal, queue.now())
-        record.digest = _hash([record.type, goal, decode(data), record.peer])
+        record.digest = content_hash([record.type, goal, decode(data), record.peer])
         return record
 
     def _add_all(self, records: list[Record]) -> list[Handle]:
@@ -182,32 +154,7 @@ class Intake:
             record.context = "\n\n".join(filter(None, (record.context, brief)))
 
 
-def _template(type: str, given: dict[str, Any]) -> Record:
-    template = Record()
-    template.type = type
-    template.retries = check_count(given.get("retries", DEFAULT_RETRIES), "retries", least=0)
-    template.backoff = check_amount(given.get("backoff", 0.1), "backoff", zero=True)
-    if (priority := given.get("priority", "normal")) not in PRIORITIES:
-        raise InputError(f'priority must be "high", "normal" or "low", not {priority!r}')
-    template.priority = PRIORITIES.index(priority)
-    if "timeout" in given:
-        template.timeout = check_amount(given["timeout"], "timeout")
-    if "not_before" in given:
-        template.due = to_seconds(given["not_before"], "not_before")
-    if "expires" in given:
-        template.expires = to_seconds(given["expires"], "expires")
-        if template.expires <= max(template.due, 0):
-            raise InputError("expires must be later than not_before, and than 1970")
-    if "peer" in given:
-        template.peer = parse_peer(check_name(given["peer"], "peer"))
-    if "batch" in given:
-        template.batch = check_name(given["batch"], "batch")
-    if "agent" in given:
-        template.target = check_name(given["agent"], "agent")
-    return template
-
-
-def _hash(content: object) -> str:
+def content_hash(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -8,8 +8,8 @@ from hermes_synapse.dispatch.checks import check_name
 from hermes_synapse.dispatch.errors import ResultTimeout
 from hermes_synapse.dispatch.handle import Handle
 from hermes_synapse.dispatch.info import STATUSES, TaskInfo, TypeStatus, describe
-from hermes_synapse.dispatch.intake import TaskOptions
 from hermes_synapse.dispatch.node import Node
+from hermes_synapse.dispatch.options import TaskOptions
 from hermes_synapse.dispatch.queues.contract import Counts, Gate
 from hermes_synapse.errors import InputError
 

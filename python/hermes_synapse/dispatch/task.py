@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from hermes_synapse.dispatch.handle import Handle
-    from hermes_synapse.dispatch.intake import TaskOptions
     from hermes_synapse.dispatch.node import Node
+    from hermes_synapse.dispatch.options import TaskOptions
 
 _MAX_STEPS = 200
 _SHARED_PROGRESS_INTERVAL = 0.25

@@ -17,6 +17,7 @@ from hermes_synapse.dispatch.node import Node
 from hermes_synapse.dispatch.run import Run
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.team import Agent
+from hermes_synapse.dispatch.waiting import deadline_after
 from hermes_synapse.dispatch.watchdog import Watchdog
 from hermes_synapse.errors import InputError, StorageError
 
@@ -39,6 +40,11 @@ class Worker:
         """Take no more tasks. Those that are running go on to their end."""
         self._crew.dismiss(self._agent)
         _announce(self._crew.node)
+
+    def join(self, timeout: float | None = None) -> bool:
+        """After `close`: wait until the agent's running tasks are recorded. False if `timeout` came first."""
+        _wait(lambda: not self._agent.running, deadline_after(timeout))
+        return not self._agent.running
 
 
 class Workforce:

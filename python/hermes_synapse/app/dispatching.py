@@ -1,0 +1,161 @@
+"""The main job: a file of tasks, each briefed from the owner's conversations and run by a command."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_synapse._base.files import decode_text, read_text
+from hermes_synapse.config import Config
+from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask
+from hermes_synapse.dispatch.checks import check_amount, check_name
+from hermes_synapse.dispatch.info import PRIORITIES
+from hermes_synapse.dispatch.options import TaskOptions
+from hermes_synapse.dispatch.task_file import TaskLine, parse_tasks
+from hermes_synapse.errors import InputError
+
+if TYPE_CHECKING:
+    from hermes_synapse.app.briefs import Briefer
+    from hermes_synapse.router import Router
+
+_RATE = re.compile(r"(?:(.+)=)?\s*([0-9]*\.?[0-9]+)\s*(?:/\s*(s|sec|second|m|min|minute|h|hour))?\s*", re.IGNORECASE)
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600}
+
+_logger = logging.getLogger("hermes_synapse.dispatch")
+
+
+class Drain(BaseException):
+    """Raise in the thread that runs a job, from a signal handler, to start no more tasks but finish those that run."""
+
+
+def read_tasks(path: Path) -> list[TaskLine]:
+    """The tasks in a file, or on stdin for `-`."""
+    if str(path) == "-":
+        return parse_tasks(decode_text(sys.stdin.buffer.read(), "stdin"), "stdin")
+    return parse_tasks(read_text(path), str(path))
+
+
+def parse_agent(text: str) -> tuple[str, Command]:
+    """The task type and the worker of `TYPE=COMMAND`."""
+    type, equals, command = text.partition("=")
+    if not equals:
+        raise InputError("an agent is TYPE=COMMAND, such as 'review=python worker.py'")
+    return check_name(type.strip(), "an agent's type"), Command(command)
+
+
+def parse_rate(text: str) -> tuple[str | None, float]:
+    """The task type (None for each) and the starts per second of `[TYPE=]N[/s|/m|/h]`."""
+    if not (found := _RATE.fullmatch(text)):
+        raise InputError(f"{text!r} is not a rate: write 2 (per second), 30/m, 500/h or review=30/m")
+    per_second = float(found[2]) / _UNIT_SECONDS[(found[3] or "s")[0].lower()]
+    return found[1] and found[1].strip(), check_amount(per_second, "a rate")
+
+
+def task_briefer(briefer: "Briefer") -> Callable[[Task], str]:
+    """A Dispatcher's `briefer` that asks about the task's goal or, if it has none, its payload."""
+
+    def brief(task: Task) -> str:
+        about = task.goal.strip() or (json.dumps(task.payload, ensure_ascii=False) if task.payload else None)
+        return briefer.brief(about).text
+
+    return brief
+
+
+def result_line(info: TaskInfo) -> dict[str, object]:
+    """How the command line shows a task that is over."""
+    return {
+        "id": info.id,
+        "type": info.type,
+        "status": "done" if info.status == "done" else "failed",
+        "result": info.result,
+        "error": info.error,
+        "attempts": info.attempts,
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    tasks: Sequence[TaskLine]
+    agents: Sequence[tuple[str, Callable[[Task], object]]]
+    workers: int
+    """How many tasks each agent runs at once."""
+    options: TaskOptions
+    """For the tasks that do not set their own."""
+    rates: Sequence[tuple[str | None, float]] = ()
+    queue: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.queue is None:  # Otherwise the agents may be elsewhere, which `run` finds out.
+            self._check_served(set())
+        known = {None, *(task.type for task in self.tasks), *(type for type, _ in self.agents)}
+        if unknown := [type for type, _ in self.rates if type not in known]:
+            raise InputError(f"there is a rate for the type {unknown[0]!r}, but no task or agent of that type")
+
+    def run(
+        self,
+        report: Callable[[TaskInfo], None],
+        *,
+        briefer: "Briefer | None" = None,
+        router: "Router | None" = None,
+        config: Config | None = None,
+    ) -> None:
+        """Run the tasks, and `report` each as it ends. Any exception kills the commands that are running."""
+        brief = task_briefer(briefer) if briefer else None
+        with Dispatcher(self.queue, briefer=brief, router=router, config=config) as dispatcher:
+            if self.queue is not None:
+                self._check_served({type for type, status in dispatcher.status().items() if status.agents})
+                self._check_ids(dispatcher)
+            self._limit(dispatcher)
+            workers = [dispatcher.worker(type, function, concurrency=self.workers) for type, function in self.agents]
+            unreported: dict[str, Handle] = {}
+            try:
+                for info in dispatcher.as_completed(self._submit(dispatcher, unreported)):
+                    del unreported[info.id]
+                    report(info)
+            except Drain:
+                for worker in workers:
+                    worker.close()
+                _logger.warning("finishing the tasks that are running; Ctrl-C or another SIGTERM kills them")
+                for worker in workers:
+                    worker.join()
+                for handle in filter(Handle.done, unreported.values()):
+                    report(handle.info())
+
+    def _check_served(self, elsewhere: set[str]) -> None:
+        served = elsewhere | {type for type, _ in self.agents}
+        for task in self.tasks:
+            if task.type not in served:
+                others = f"; there are agents for {', '.join(map(repr, sorted(served)))}" if served else ""
+                raise InputError(
+                    f"{task.where}: no agent for the type {task.type!r}. Add --agent '{task.type}=COMMAND'{others}"
+                )
+
+    def _check_ids(self, dispatcher: Dispatcher) -> None:
+        for task in self.tasks:
+            with suppress(UnknownTask):
+                known = dispatcher.info(task.id)
+                if not known.erased and (known.type, known.goal, known.payload) != (task.type, task.goal, task.payload):
+                    raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to a different task")
+
+    def _limit(self, dispatcher: Dispatcher) -> None:
+        rates = dict(self.rates)
+        status = dispatcher.status() if rates else {}
+        for type in {task.type for task in self.tasks}:
+            if rate := rates.get(type, rates.get(None)):
+                dispatcher.limit(type, rate=rate, in_flight=status[type].in_flight if type in status else None)
+
+    def _submit(self, dispatcher: Dispatcher, unreported: dict[str, Handle]) -> Iterator[Handle]:
+        # Workers start on the first task before the last is submitted, so the urgent ones go in first.
+        for task in sorted(self.tasks, key=lambda task: PRIORITIES.index(task.options.get("priority") or "normal")):
+            try:
+                options = self.options | task.options
+                handle = dispatcher.submit(task.type, task.payload, goal=task.goal, id=task.id, **options)
+            except InputError as error:
+                raise type(error)(f"{task.where}: {error}") from None
+            unreported[task.id] = handle
+            yield handle
