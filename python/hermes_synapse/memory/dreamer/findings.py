@@ -1,0 +1,26 @@
+"""What a dream proposes, whether the rules or a model found it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hermes_synapse.memory.extraction import Statement
+from hermes_synapse.memory.facts.rows import Entry
+
+
+class Pattern(NamedTuple):
+    claim: Statement
+    premises: Sequence[Entry]
+
+
+@dataclass
+class Findings:
+    rewordings: list[tuple[Entry, Entry]] = field(default_factory=list)
+    """Pairs that say the same."""
+    contradictions: list[tuple[Entry, Entry]] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
+
+
+def pattern_claim(text: str, about: str, *, positive: bool = True) -> Statement:
+    """Patterns with the same `about` and sign are versions of one."""
+    return Statement(text, "preference", "pattern", about, positive, single=False, topic=about, language="en")

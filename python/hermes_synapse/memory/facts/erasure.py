@@ -1,0 +1,59 @@
+"""Erases facts, with what was concluded from them and the messages that said them."""
+
+import sqlite3
+import time
+from collections.abc import Iterable
+
+from hermes_synapse.memory.facts import index, rows
+from hermes_synapse.memory.facts.ledger import Ledger
+from hermes_synapse.memory.facts.schema import column, within
+from hermes_synapse.memory.messages import MessageStore
+from hermes_synapse.memory.messages.schema import numbers
+from hermes_synapse.storage import Database
+
+
+def with_equivalents(connection: sqlite3.Connection, ledger: Ledger, facts: Iterable[int]) -> set[int]:
+    """`facts` and every row that says the same: twins, merged wordings, and the premise of a deduction."""
+    listed = numbers(facts)
+    deductions = f"SELECT row FROM facts WHERE row IN ({listed}) AND level = 'deductive'"
+    premises = f"SELECT premise FROM fact_premises WHERE fact IN ({deductions})"
+    found: set[int] = set()
+    fresh = set(column(connection, f"SELECT row FROM facts WHERE row IN ({listed}) UNION {premises}"))
+    while fresh:
+        found |= fresh
+        listed = numbers(fresh)
+        fresh = set(
+            column(
+                connection,
+                f"""SELECT row FROM facts WHERE state = 'merged' AND successor IN ({listed}) UNION
+                SELECT successor FROM facts WHERE state = 'merged' AND successor IS NOT NULL AND row IN ({listed})""",
+            )
+        )
+        for entry in rows.entries(connection, f"row IN ({listed})"):
+            condition, parameters = within(ledger.person(entry.peer, entry.agent), identity=entry.identity)
+            fresh.update(column(connection, f"SELECT row FROM facts WHERE {condition}", *parameters))
+        fresh -= found
+    return found
+
+
+def erase(db: Database, messages: MessageStore, facts: Iterable[int], more_messages: Iterable[int] = ()) -> int:
+    """Returns the number of facts erased. What they had replaced stays out of use: it did not become true again."""
+    doomed = list(facts)
+    listed = numbers(doomed)
+    with db.write() as connection:
+        query = f"SELECT message FROM fact_sources WHERE fact IN ({listed}) AND message IS NOT NULL"
+        sources = {*column(connection, query), *more_messages}
+        if not (doomed or sources):
+            return 0
+        # A pattern can be drawn again at any later time, so its tombstone does not lapse.
+        connection.execute(
+            f"""REPLACE INTO fact_tombstones SELECT identity, agent, peer,
+            CASE level WHEN 'inductive' THEN 9e999 ELSE ? END FROM facts WHERE row IN ({listed})""",
+            (time.time(),),
+        )
+        erased = rows.delete(connection, doomed)
+        connection.execute(f"UPDATE fact_sources SET message = NULL WHERE message IN ({numbers(sources)})")
+        connection.execute("UPDATE fact_counters SET removals = removals + 1")
+        messages.erase(sources)
+        db.erase(index.TABLE)
+        return erased

@@ -1,0 +1,71 @@
+"""The FTS5 index of current facts. Beside a fact's words it holds tags for its themes, slots, person and chat."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from hermes_synapse.memory.domains import Lexicon, domain_of
+from hermes_synapse.memory.extraction import Statement
+from hermes_synapse.memory.facts import claims
+from hermes_synapse.memory.facts.schema import column
+from hermes_synapse.memory.messages import Scope
+from hermes_synapse.memory.messages.schema import numbers, pieces
+from hermes_synapse.text.tokens import index_version, terms
+
+TABLE = "fact_terms"
+
+_LAYOUT = 1
+_REBUILT_AT_ONCE = 2000
+# The first of these that a fact touches is its domain: "my sister is a nurse" is about the sister.
+_DOMAIN_ORDER = ("social", "communication", "instructions", "projects", "biography")
+_DOMAIN_OF_KIND = {"environment": "projects", "decision": "projects", "fact": "memory"}
+
+
+@lru_cache(maxsize=4096)
+def tag(*name: str) -> str:
+    """A term that no text can contain."""
+    return f"§{claims.digest(repr(name)) & 0xFFFFFFFFFF:x}"
+
+
+def describe(
+    lexicon: Lexicon, said: Sequence[Statement], kind: str, labels: Iterable[str | None], place: Sequence[str]
+) -> tuple[str, str]:
+    """The terms and the domain of a fact. `labels` are its category and tags; `place` is its agent, peer and chat."""
+    text = "\n".join([said[0].text, *filter(None, labels)])
+    slots = {claim.slot.partition(":")[0] for claim in said}
+    themes = lexicon.themes(lexicon.words(text), [kind, *slots])
+    if not said[0].positive and "stance.liking" in themes:
+        themes = themes - {"stance.liking"} | {"stance.disliking"}
+    agent, peer, chat = place
+    tags = [tag("peer", agent, peer), tag("chat", agent, chat), *map(tag, themes), *(tag("slot", s) for s in slots)]
+    touched = set(map(domain_of, themes))
+    domains = [*sorted(map(domain_of, themes & lexicon.own_themes)), *(d for d in _DOMAIN_ORDER if d in touched)]
+    domain = domains[0] if domains else _DOMAIN_OF_KIND.get(kind, "biography")
+    return " ".join(dict.fromkeys([*terms(text), *tags])), domain
+
+
+def expression(scope: Scope, groups: Iterable[Iterable[str]]) -> str:
+    """An FTS5 query for the facts that have a term of each group. Check `scope` again on the rows: tags can collide."""
+    narrowing = []
+    if scope.agent is not None and scope.peers:
+        narrowing.append([tag("peer", scope.agent, peer) for peer in scope.peers])
+    if scope.agent is not None and scope.chat is not None:
+        narrowing.append([tag("chat", scope.agent, scope.chat)])
+    quoted = (['"' + term.replace('"', '""') + '"' for term in sorted(group)] for group in [*groups, *narrowing])
+    return " AND ".join(f"({' OR '.join(group)})" for group in quoted)
+
+
+def version(lexicon: Lexicon) -> str:
+    return f"{_LAYOUT}-{index_version()}-{lexicon.version}"
+
+
+def refresh(connection: sqlite3.Connection, lexicon: Lexicon, rows: Sequence[int] | None = None) -> None:
+    """Describe the facts at `rows` again, or all of them."""
+    query = "SELECT row, claims, kind, category, tags, agent, peer, chat FROM facts WHERE row IN"
+    for piece in pieces(column(connection, "SELECT row FROM facts") if rows is None else rows, _REBUILT_AT_ONCE):
+        described = [
+            (*describe(lexicon, claims.decode(said), kind, [category, *json.loads(tags)], place), row)
+            for row, said, kind, category, tags, *place in connection.execute(f"{query} ({numbers(piece)})")
+        ]
+        connection.executemany("UPDATE facts SET terms = ?, domain = ? WHERE row = ?", described)

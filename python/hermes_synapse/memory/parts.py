@@ -1,0 +1,45 @@
+"""The stores and helpers behind one `Memory`, which its deriver, dreamer and profile share."""
+
+from collections.abc import Sequence
+
+from hermes_synapse._base.files import StrPath
+from hermes_synapse.config import Config
+from hermes_synapse.memory.domains import lexicon
+from hermes_synapse.memory.facts.ledger import Ledger
+from hermes_synapse.memory.messages import MessageStore
+from hermes_synapse.memory.schema import FORMAT
+from hermes_synapse.memory.settings import MemorySettings
+from hermes_synapse.models.llm import configured_model
+from hermes_synapse.privacy import door
+from hermes_synapse.storage import Database
+
+
+class Parts:
+    def __init__(self, path: StrPath | None, config: Config) -> None:
+        self.settings = config.section("memory", MemorySettings)
+        self.redactor = door(config)
+        self.lexicon = lexicon(self.settings.domains)
+        self.model = configured_model(config)
+        self.db = Database(path, FORMAT)
+        try:
+            self.messages = MessageStore(self.db, self.redactor)
+            self.ledger = Ledger(self.db, self.lexicon, config.owner)
+        except BaseException:
+            self.close()
+            raise
+
+    def clean(self, text: str) -> str:
+        """`text` redacted, and without the lone surrogates that SQLite cannot store."""
+        return self.redactor.redact(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+    def withdraw(self, rows: Sequence[int]) -> None:
+        """Delete messages that the host undid or deleted, and take back their effect on facts."""
+        if rows:
+            with self.db.write():
+                self.ledger.withdraw(rows)
+                self.messages.withdraw(rows)
+
+    def close(self) -> None:
+        self.db.close()
+        if self.model:
+            self.model.close()

@@ -1,0 +1,1 @@
+"""Finds the facts that bear on a question or a message."""

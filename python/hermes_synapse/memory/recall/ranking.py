@@ -1,0 +1,147 @@
+"""Scores facts by how much of a question they meet."""
+
+import math
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hermes_synapse.memory.facts import index, reading
+from hermes_synapse.memory.facts.model import Fact
+from hermes_synapse.memory.facts.schema import column, within
+from hermes_synapse.memory.messages import Scope
+from hermes_synapse.memory.recall.question import ABOUT_OTHERS, Need, Question
+from hermes_synapse.memory.settings import MemorySettings
+
+_MOST_NEEDS = 32
+_WEIGHTS = {"word": 1.0, "theme": 1.0, "stance": 0.3}
+# Meeting a need by its theme alone is worth this share of meeting it by its word.
+_BY_THEME = 0.85
+# A long request has many words that no fact will hold, and they must not drown the one that a fact does hold.
+_MOST_MISSED = 2.0
+_SLOT_BONUS = 0.3
+_WORDING_BONUS = 0.1
+_ABOUT_ANOTHER = 0.5
+_LEVELS = {"explicit": 1.0, "deductive": 0.95, "inductive": 0.8}
+
+
+class Candidate(NamedTuple):
+    row: int
+    identity: int
+    level: str
+    domain: str
+    confirmed: float
+    terms: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Search:
+    """One question, asked of the facts in `scope` that have the values in `equal`, up to the row `last_row`."""
+
+    connection: sqlite3.Connection
+    settings: MemorySettings
+    question: Question
+    scope: Scope
+    equal: Mapping[str, object]
+    last_row: float = math.inf
+
+    def best(self, count: int, *, floor: float, rerank: bool = True) -> list[Fact]:
+        """The facts that score at least `floor`, and not far below the best."""
+        weights, candidates = self._gather()
+        scores = {each.row: score for each in candidates if (score := self._score(each, weights)) and score >= floor}
+        least = self.settings.recall_margin * max(scores.values(), default=0.0)
+        boost = 1 + self.settings.domain_boost * rerank
+        ranked = [
+            (scores[each.row] * (boost if each.domain in self.question.domains else 1), each)
+            for each in candidates
+            if scores.get(each.row, -1) >= least
+        ]
+        ranked.sort(key=lambda pair: (pair[0], pair[1].confirmed, pair[1].row), reverse=True)
+        chosen: dict[int, tuple[int, float]] = {}
+        for score, each in ranked:
+            if len(chosen) < count and each.identity not in chosen and not self._adds_nothing(each, scores):
+                chosen[each.identity] = each.row, score
+        facts = reading.load(self.connection, [row for row, _ in chosen.values()])
+        return [replace(fact, score=score) for fact, (_, score) in zip(facts, chosen.values(), strict=True)]
+
+    def named(self) -> list[int]:
+        """The rows of the facts that the question names beyond doubt. A shared theme is not enough."""
+        words = [need for need in self.question.needs if need.role == "word"]
+        themes = [need for need in self.question.needs if need.role == "theme"]
+        stances = [need for need in self.question.needs if need.role == "stance"]
+        return [
+            each.row
+            for each in (self._gather()[1] if words or themes else ())
+            if self._has_subject(each)
+            and all(each.terms & need.words for need in words)
+            and all(each.terms & need.tags for need in stances)
+            and (each.terms & self.question.slots or all(each.terms & need.words for need in themes))
+        ]
+
+    def _gather(self) -> tuple[dict[Need, float], list[Candidate]]:
+        """The weight of each need, which is lower for a common one, and the facts that meet any."""
+        needs = self.question.needs
+        if len(needs) > _MOST_NEEDS:
+            needs = (*needs[: _MOST_NEEDS // 2], *needs[-_MOST_NEEDS // 2 :])
+        weights = {need: _WEIGHTS[need.role] for need in needs}
+        stances = [need for need in needs if need.role == "stance"]
+        found: dict[int, Candidate] = {}
+        common = []
+        for need in [need for need in needs if need.role != "stance"] or stances:
+            holders = list(self._holders([need.words | need.tags | (self.question.slots if need.tags else set())]))
+            found.update((each.row, each) for each in holders)
+            weights[need] /= 1 + math.log(len(holders) or 1) / 10
+            common += [need] if len(holders) == self.settings.recall_candidates else []
+        # Of a common need only the newest holders were read. An older fact is reached by what sets it apart.
+        narrower = [[need.words] for need in common if need.tags and need.words]
+        narrower += [[self.question.slots]] if common and self.question.slots else []
+        for together in dict.fromkeys([tuple(common), (*common, *stances)]) if common else ():
+            narrower += [[need.words | need.tags for need in together]] if len(together) > 1 else []
+        found.update((each.row, each) for groups in narrower for each in self._holders(groups))
+        return weights, list(found.values())
+
+    def _holders(self, groups: Collection[Collection[str]]) -> Iterator[Candidate]:
+        condition, parameters = within(self.scope, **self.equal)
+        query = f"""SELECT row, identity, level, domain, confirmed, facts.terms
+            FROM {index.TABLE} CROSS JOIN facts ON row = {index.TABLE}.rowid
+            WHERE {index.TABLE} MATCH ? AND {condition} AND +row <= ? ORDER BY {index.TABLE}.rowid DESC LIMIT ?"""
+        arguments = [index.expression(self.scope, groups), *parameters, self.last_row, self.settings.recall_candidates]
+        for row, identity, level, domain, confirmed, terms in self.connection.execute(query, arguments):
+            yield Candidate(row, identity, level, domain, confirmed, frozenset(terms.split()))
+
+    def _score(self, fact: Candidate, weights: Mapping[Need, float]) -> float:
+        question, terms = self.question, fact.terms
+        met = missed = 0.0
+        told = themed = foreign = False
+        in_slot = not terms.isdisjoint(question.slots)
+        for need, weight in weights.items():
+            if not terms.isdisjoint(need.words):
+                met += weight
+                told |= need.telling
+                themed = True
+            elif not terms.isdisjoint(need.tags) or (in_slot and need.role == "theme"):
+                met += weight * _BY_THEME
+                missed += weight * (1 - _BY_THEME)
+                themed = True
+            else:
+                missed += weight
+                foreign |= need.role == "word"
+        if not (told or (themed and (question.personal or not foreign))) or not self._has_subject(fact):
+            return 0.0
+        score = met / (met + min(missed, _MOST_MISSED)) + _SLOT_BONUS * in_slot
+        score += _WORDING_BONUS * len(terms & question.terms) / len(terms | question.terms)
+        asked = question.subjects.union(*(need.tags for need in weights))
+        about_another = not (told or in_slot) and bool(terms & ABOUT_OTHERS) and asked.isdisjoint(ABOUT_OTHERS)
+        return score * _LEVELS[fact.level] * (_ABOUT_ANOTHER if about_another else 1)
+
+    def _has_subject(self, fact: Candidate) -> bool:
+        """A question about the user's sister is not answered by a fact about the user."""
+        subjects = self.question.subjects
+        return not subjects or not fact.terms.isdisjoint(subjects)
+
+    def _adds_nothing(self, fact: Candidate, scores: Mapping[int, float]) -> bool:
+        """Whether `fact` is a deduction whose premise answers the question as well."""
+        if fact.level != "deductive":
+            return False
+        premises = column(self.connection, "SELECT premise FROM fact_premises WHERE fact = ?", fact.row)
+        return any(scores.get(premise, 0.0) >= scores[fact.row] for premise in premises)
