@@ -74,7 +74,7 @@ def test_an_older_message_never_replaces_a_newer_fact(memory, newer, older):
 
 def test_a_deduction_rests_on_its_premise_and_goes_with_it(memory):
     (premise,) = memory.observe("I am vegetarian")
-    deduced = memory.recall("do I eat meat?")[0]
+    (deduced,) = [fact for fact in memory.recall("do I eat meat?") if "meat" in fact.text]
     assert (deduced.text, deduced.level) == ("I don't eat meat", "deductive")
     assert [each.fact.id for each in memory.why(deduced.id).premises] == [premise.id]
     memory.observe("I am no longer vegetarian")

@@ -221,7 +221,9 @@ def test_proactive_recall_offers_what_a_request_calls_for(memory, message):
     assert texts(memory.proactive(message)) == ["I am allergic to walnuts"]
 
 
-@pytest.mark.parametrize("message", ["Good morning!", "ok, love it, thanks", "早上好", "Bom dia, tudo bem?", "Guten Morgen"])
+@pytest.mark.parametrize(
+    "message", ["Good morning!", "ok, love it, thanks", "早上好", "Bom dia, tudo bem?", "Guten Morgen"]
+)
 def test_proactive_recall_is_quiet_on_small_talk(memory, message):
     for text in ("I like a good morning run", "我早上跑步", "Corro todo o dia", "Ich jogge jeden Morgen"):
         memory.remember(text)

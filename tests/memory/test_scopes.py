@@ -58,7 +58,9 @@ def test_a_group_hears_only_what_was_said_in_it(memory):
     (public,) = memory.observe("I live in Braga", peer=ANA, chat=GROUP, group=True)
     tell(memory, "I like juice", peer=ANA, chat=GROUP, group=True)
     assert memory.dream(force=True, peer=ANA).patterns
-    heard = everything(memory, "what do I drink in Braga", peer=ANA, chat=GROUP) + repr(memory.why(public.id, chat=GROUP))
+    heard = everything(memory, "what do I drink in Braga", peer=ANA, chat=GROUP) + repr(
+        memory.why(public.id, chat=GROUP)
+    )
     assert "Braga" in heard
     assert not any(word in heard for word in ("oolong", "Gualtar", "coffee"))
 

@@ -44,7 +44,9 @@ def count(value: Any, what: str) -> int:
 
 def number(value: object, what: str, most: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
-        raise InputError(f"{what} must be a number from 0 {'up' if most == math.inf else f'to {most:g}'}, not {value!r}")
+        raise InputError(
+            f"{what} must be a number from 0 {'up' if most == math.inf else f'to {most:g}'}, not {value!r}"
+        )
     return float(value)
 
 

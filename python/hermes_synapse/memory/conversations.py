@@ -30,7 +30,8 @@ class Conversations:
     def turn(self, key: Hashable) -> Iterator[Conversation]:
         """The conversation `key`, for one thread at a time."""
         with self._lock:
-            conversation = self._recent[key] = self._recent.pop(key, None) or Conversation()
+            conversation = self._recent.setdefault(key, Conversation())
+            self._recent.move_to_end(key)
             if len(self._recent) > _MOST_CONVERSATIONS:
                 self._recent.popitem(last=False)
         with conversation.lock:

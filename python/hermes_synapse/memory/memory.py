@@ -50,7 +50,9 @@ class Memory:
         automated: bool = False,
     ) -> int:
         """Redact and store messages, all or none, and return how many were new. `derive` learns from them."""
-        return len(self._parts.messages.add(messages, peer=peer, agent=agent, chat=chat, group=group, automated=automated))
+        return len(
+            self._parts.messages.add(messages, peer=peer, agent=agent, chat=chat, group=group, automated=automated)
+        )
 
     def search(
         self,
@@ -94,11 +96,11 @@ class Memory:
             return reading.load(connection, list(dict.fromkeys(learned)))
 
     def derive(self, *, progress: Callable[[int, int], object] | None = None) -> int:
-        """Learn from all messages not yet read, and return how many facts they stated. Calls `progress(done, total)`."""
+        """Learn from all unread messages, and return how many facts they stated. Calls `progress(done, total)`."""
         return self._deriver.catch_up(progress)
 
     def withdraw(self, session: str, ids: Iterable[MessageId] | None = None, *, agent: str = MAIN_AGENT) -> int:
-        """Delete the messages of a session that were undone (default: all), with their effect on facts. Returns their number."""
+        """Delete a session's undone messages (default: all) and their effect on facts. Returns their number."""
         if isinstance(ids, str):
             raise InputError("ids must be a list of message ids, not one id")
         parts, wanted = self._parts, None if ids is None else set(ids)
@@ -193,7 +195,9 @@ class Memory:
         equal = arguments.filters(self._parts, domain, category)
         equal["state"] = arguments.one_of(state, "state", get_args(State))
         with self._parts.db.read() as connection:
-            return reading.listing(connection, scope, None if limit is None else arguments.count(limit, "limit"), **equal)
+            return reading.listing(
+                connection, scope, None if limit is None else arguments.count(limit, "limit"), **equal
+            )
 
     def why(
         self, fact_id: str, *, peer: str | None = None, agent: str | None = None, chat: str | None = None
@@ -256,7 +260,13 @@ class Memory:
             return conversation.layers.next_turn(self._parts, scope, session, message, budget)
 
     def proactive(
-        self, message: str, *, session: str = "", peer: str = LOCAL_PEER, agent: str = MAIN_AGENT, chat: str | None = None
+        self,
+        message: str,
+        *,
+        session: str = "",
+        peer: str = LOCAL_PEER,
+        agent: str = MAIN_AGENT,
+        chat: str | None = None,
     ) -> list[Fact]:
         """The facts worth bringing up at this turn of `session`. None for small talk, and none just offered."""
         scope, message = self._scope(peer, agent, chat), arguments.text(message, "a message")

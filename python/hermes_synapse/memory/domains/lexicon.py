@@ -55,7 +55,9 @@ class Lexicon:
     """The shipped cue words of all languages at once, since a short text rarely shows its language, and the user's."""
 
     def __init__(self, own: Sequence[tuple[str, tuple[str, ...]]]) -> None:
-        texts = {code: Path(__file__).with_name("cues").joinpath(f"{code}.ini").read_text("utf-8") for code in _LANGUAGES}
+        texts = {
+            code: Path(__file__).with_name("cues").joinpath(f"{code}.ini").read_text("utf-8") for code in _LANGUAGES
+        }
         self.version = f"{zlib.crc32(ascii((texts, own)).encode()):08x}"
         self._files = {code: _parse(text) for code, text in texts.items()}
         self._cues: dict[tuple[str, ...], Cue] = defaultdict(Cue)

@@ -40,7 +40,8 @@ def dream(parts: Parts, person: Scope, *, force: bool) -> Dream:
     with parts.db.write() as connection:
         (last_row,) = column(connection, "SELECT coalesce(max(row), 0) FROM facts")
         connection.execute(
-            "INSERT INTO consolidations (agent, peer, seen) VALUES (?, ?, ?) ON CONFLICT (agent, peer) DO UPDATE SET seen = ?3",
+            """INSERT INTO consolidations (agent, peer, seen) VALUES (?, ?, ?)
+            ON CONFLICT (agent, peer) DO UPDATE SET seen = excluded.seen""",
             (*_whose(person), last_row),
         )
         if not (force or _is_due(parts, connection, person, now)):
@@ -83,7 +84,9 @@ def _think(parts: Parts, person: Scope) -> Findings:
     findings = with_rules.overlaps(parts.lexicon, facts)
     if parts.model:
         more = review(parts, parts.model, _standing(facts, findings))
-        findings = Findings(findings.rewordings + more.rewordings, findings.contradictions + more.contradictions, more.patterns)
+        findings = Findings(
+            findings.rewordings + more.rewordings, findings.contradictions + more.contradictions, more.patterns
+        )
     findings.patterns += with_rules.patterns(parts.lexicon, parts.settings, _standing(facts, findings))
     return findings
 
@@ -131,7 +134,9 @@ def _draw(parts: Parts, connection: sqlite3.Connection, person: Scope, pattern: 
     )
     standing = column(connection, f"SELECT row FROM facts WHERE row IN ({numbers(premises)}) AND state = 'current'")
     grounds = "SELECT premise FROM fact_premises WHERE fact = ? ORDER BY premise"
-    known = any(tuple(column(connection, grounds, row)) == premises for row in rows.conclusions(connection, premises[:1]))
+    known = any(
+        tuple(column(connection, grounds, row)) == premises for row in rows.conclusions(connection, premises[:1])
+    )
     if len(standing) < len(premises) or known or parts.ledger.was_forgotten(draft):
         return None
     condition, parameters = within(person, identity=claims.identity(pattern.claim))

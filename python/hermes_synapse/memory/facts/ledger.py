@@ -35,7 +35,9 @@ class Ledger:
         """Store an explicit fact, or confirm the one that it repeats. Returns the row of either."""
         with self._db.write() as connection:
             rivals = self._rivals(connection, draft.claims, self.person(draft.peer, draft.agent))
-            twins = [each for each in rivals if each.level == "explicit" and claims.repeats(draft.claims[0], each.claim)]
+            twins = [
+                each for each in rivals if each.level == "explicit" and claims.repeats(draft.claims[0], each.claim)
+            ]
             here = [each for each in twins if each.chat == draft.chat and draft.category in (None, each.category)]
             identity = twins[0].identity if twins else claims.identity(draft.claims[0])
             # What someone asked to have kept must not vanish into a poorer wording.
@@ -106,7 +108,9 @@ class Ledger:
             unsupported = []
             for row in {*(entry.row for entry in touched if entry.level == "explicit"), *keepers}:
                 last = rows.recount(connection, row)
-                query = "SELECT row FROM facts WHERE successor = ?1 AND (?2 IS NULL OR state != 'merged' AND closed > ?2)"
+                query = (
+                    "SELECT row FROM facts WHERE successor = ?1 AND (?2 IS NULL OR state != 'merged' AND closed > ?2)"
+                )
                 returning += column(connection, query, row, last)
                 unsupported += [row] if last is None else []
             rows.delete(connection, unsupported)

@@ -38,7 +38,9 @@ def distinct(connection: sqlite3.Connection, query: str, parameters: Sequence[ob
         asked *= 4
 
 
-def most_valuable(connection: sqlite3.Connection, scope: Scope, limit: int, last_row: float = math.inf, **equal: object) -> list[int]:
+def most_valuable(
+    connection: sqlite3.Connection, scope: Scope, limit: int, last_row: float = math.inf, **equal: object
+) -> list[int]:
     """The rows of the current facts that are worth most, by kind, by how often they were said, and then the newest."""
     condition, parameters = within(scope, **equal)
     query = f"""SELECT row, identity FROM facts WHERE {condition} AND state = 'current' AND +row <= ?

@@ -14,7 +14,14 @@ from hermes_synapse.text.fence import is_ours
 
 
 def find(
-    parts: Parts, query: str, scope: Scope, count: int, *, rerank: bool = True, consolidated: bool = False, **equal: object
+    parts: Parts,
+    query: str,
+    scope: Scope,
+    count: int,
+    *,
+    rerank: bool = True,
+    consolidated: bool = False,
+    **equal: object,
 ) -> list[Fact]:
     """The current facts in `scope` that answer `query` and have the values in `equal`, best first."""
     question = read_question(parts.lexicon, query)
@@ -35,7 +42,7 @@ class Offers:
     """The turn at which each fact was last offered, by id."""
 
     def next_turn(self, parts: Parts, scope: Scope, message: str) -> list[Fact]:
-        """The facts that `message` calls for, unless it is small talk, states them itself, or they were just offered."""
+        """The facts that `message` calls for, except those that it states itself and those just offered."""
         settings = parts.settings
         self.turn += 1
         since = self.turn - settings.proactive_quiet_turns

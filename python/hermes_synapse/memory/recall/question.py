@@ -64,7 +64,7 @@ def read_question(lexicon: Lexicon, text: str) -> Question:
     if slots and not any(need.role == "theme" for need in needs):
         needs.append(Need("theme", frozenset(), slots))
     terms = frozenset(query_terms(text))
-    if not needs and terms and len(keywords(text)) >= len(words):  # Not a question, but a search for common words.
+    if not needs and terms and all(map(keywords, words)):  # Not a question, but a search for common words.
         needs.append(Need("word", terms))
     named = {tag(theme) for match in cues for theme in match.cue.joins}
     chatter = lexicon.covered(words, "small_talk", "filler")
@@ -98,7 +98,9 @@ def _uncued(words: Sequence[str], cues: Sequence[Match], *, personal: bool) -> I
     spoken_for = {
         at
         for match in cues
-        if match.cue.asks or match.cue.roles - {"light", "small_talk"} or (match.cue.joins and is_han(words[match.start]))
+        if match.cue.asks
+        or match.cue.roles - {"light", "small_talk"}
+        or (match.cue.joins and is_han(words[match.start]))
         for at in range(match.start, match.end)
     }
     free = [at not in spoken_for and bool(keywords(word)) for at, word in enumerate(words)]
@@ -111,7 +113,9 @@ def _uncued(words: Sequence[str], cues: Sequence[Match], *, personal: bool) -> I
         elif len(run) > 1:
             # Where the words of a run end is unknown. Overlapping pairs share a need, so that each word counts once.
             for start in run[:-1:2]:
-                yield Need("word", frozenset(_terms(words[start : min(start + 3, run[-1] + 1)])) or frozenset(words[start]))
+                yield Need(
+                    "word", frozenset(_terms(words[start : min(start + 3, run[-1] + 1)])) or frozenset(words[start])
+                )
         else:
             # A lone character may be the rest of a word that a cue has bitten into: 首 of 首都.
             around = [word for word in words[max(run[0] - 1, 0) : run[0] + 2] if is_han(word)]

@@ -57,9 +57,10 @@ class Search:
             if scores.get(each.row, -1) >= least
         ]
         ranked.sort(key=lambda pair: (pair[0], pair[1].confirmed, pair[1].row), reverse=True)
+        answers = {each.row: each for _, each in ranked}
         chosen: dict[int, tuple[int, float]] = {}
         for score, each in ranked:
-            if len(chosen) < count and each.identity not in chosen and not self._adds_nothing(each, scores):
+            if len(chosen) < count and each.identity not in chosen and not self._adds_nothing(each, answers):
                 chosen[each.identity] = each.row, score
         facts = reading.load(self.connection, [row for row, _ in chosen.values()])
         return [replace(fact, score=score) for fact, (_, score) in zip(facts, chosen.values(), strict=True)]
@@ -139,9 +140,9 @@ class Search:
         subjects = self.question.subjects
         return not subjects or not fact.terms.isdisjoint(subjects)
 
-    def _adds_nothing(self, fact: Candidate, scores: Mapping[int, float]) -> bool:
-        """Whether `fact` is a deduction whose premise answers the question as well."""
+    def _adds_nothing(self, fact: Candidate, answers: Mapping[int, Candidate]) -> bool:
+        """Whether `fact` is a deduction whose premise is among the `answers`, with as many of the question's words."""
         if fact.level != "deductive":
             return False
         premises = column(self.connection, "SELECT premise FROM fact_premises WHERE fact = ?", fact.row)
-        return any(scores.get(premise, 0.0) >= scores[fact.row] for premise in premises)
+        return any(row in answers and fact.terms & self.question.terms <= answers[row].terms for row in premises)
