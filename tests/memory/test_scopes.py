@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -97,6 +98,7 @@ with Memory(sys.argv[1]) as memory:
     with Memory(tmp_path / "m.db") as memory:
         while any(writer.poll() is None for writer in writers):
             memory.recall("locker")
+            time.sleep(0.01)
         assert [writer.returncode for writer in writers] == [0] * 4
         assert len(memory.facts()) == 800
 

@@ -145,4 +145,5 @@ class Search:
         if fact.level != "deductive":
             return False
         premises = column(self.connection, "SELECT premise FROM fact_premises WHERE fact = ?", fact.row)
-        return any(row in answers and fact.terms & self.question.terms <= answers[row].terms for row in premises)
+        met = [need.words for need in self.question.needs if fact.terms & need.words]
+        return any(row in answers and all(answers[row].terms & words for words in met) for row in premises)
