@@ -29,14 +29,22 @@ static uint32_t meet(reader *r, syn_word word) {
     return syn_lexicon_insert(&r->batch->words, word);
 }
 
-static bool has_question_mark(syn_text text) {
-    if (text.width == 1) return text.length && memchr(text.data, '?', text.length);
-    unsigned found = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        uint32_t point = syn_text_at(text, i);
-        found |= point == '?' || point == 0xFF1F;
+SYN_INLINE uint8_t is_small(syn_text text, size_t position) {
+    return (uint8_t)(syn_text_at(text, position) - 'a' < 26);
+}
+
+/* Without branches, so that compilers vectorise it for each width. */
+SYN_INLINE unsigned spelling_traits(const void *data, size_t length, int width) {
+    syn_text text = {data, length, width};
+    uint8_t question = 0, name = 0;
+    for (size_t i = 0; i < length; i++) question |= syn_text_at(text, i) == '?' || syn_text_at(text, i) == 0xFF1F;
+    for (size_t i = 4; i + 1 < length; i++) {
+        uint8_t after_greeting = syn_text_at(text, i - 4) - 'A' < 26; /* "Hey Ana" */
+        uint8_t capital = syn_text_at(text, i) - 'A' < 26, space = syn_text_at(text, i - 1) == ' ';
+        name |=
+            ~after_greeting & is_small(text, i - 3) & is_small(text, i - 2) & space & capital & is_small(text, i + 1);
     }
-    return found;
+    return (question ? SYN_QUESTION : 0) | (name ? SYN_NAME : 0);
 }
 
 static void drop_weak_words(reader *r, size_t start, unsigned languages) {
@@ -51,7 +59,9 @@ static bool read_text(reader *r, syn_text text, bool generous) {
     syn_batch *batch = r->batch;
     syn_tokeniser *t = &r->tokeniser;
     size_t start = batch->ids.count;
-    unsigned traits = has_question_mark(text) ? SYN_QUESTION : 0;
+    unsigned traits = text.width == 1   ? spelling_traits(text.data, text.length, 1)
+                      : text.width == 2 ? spelling_traits(text.data, text.length, 2)
+                                        : spelling_traits(text.data, text.length, 4);
     syn_tokeniser_start(t, text, generous ? SYN_SPLIT_NAMES : 0);
     for (size_t count; (count = syn_tokeniser_next(t)) != 0;) {
         if (!SYN_RESERVE(batch->ids, count)) return false;

@@ -13,6 +13,7 @@ enum {
     SYN_FIRST_PERSON = 1 << 4,
     SYN_TIME_WORD = 1 << 5,
     SYN_QUESTION = 1 << 6, /* of texts only: it holds a question mark */
+    SYN_NAME = 1 << 7,     /* of texts only: it has a capitalised word in mid-sentence */
     SYN_WEAK_SHIFT = 8     /* languages shifted by this: a stop word only in a text that shows that language */
 };
 

@@ -39,43 +39,74 @@ static float damping(float length, float mean) {
     return SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / mean);
 }
 
-static float prior(const syn_turn *turn, uint32_t length) {
-    return LENGTH * logf(1 + (float)(length < 30 ? length : 30)) + (turn->traits & SYN_QUESTION ? 0 : STATEMENT) +
-           (turn->traits & SYN_TIME_WORD ? TIME_WORD : 0) + (turn->traits & SYN_FIRST_PERSON ? FIRST_PERSON : 0) +
+static float prior(const syn_turn *turn, float rare_words) {
+    return RARE_WORDS * log1pf(rare_words < RARE_WORDS_MAX ? rare_words : RARE_WORDS_MAX) +
+           (turn->traits & SYN_QUESTION ? 0 : STATEMENT) + (turn->traits & SYN_TIME_WORD ? TIME_WORD : 0) +
+           (turn->traits & SYN_FIRST_PERSON ? FIRST_PERSON : 0) + (turn->traits & SYN_NAME ? NAME : 0) +
            (turn->position < 2 ? OPENING : 0);
 }
 
-bool syn_history_finish(syn_history *history) {
-    size_t count = history->count;
+static void set_priors(syn_history *history) {
+    /* `prior` first counts the turn's rare words. */
+    for (size_t word = 0; word < history->index.postings.count; word++) {
+        syn_postings postings = history->index.postings.items[word];
+        for (size_t i = 0; postings.count <= RARE_HOLDERS && i < postings.count; i++)
+            history->shapes[postings.items[i] >> SYN_COUNT_BITS].prior++;
+    }
+    for (size_t at = 0; at < history->count; at++)
+        history->shapes[at].prior = prior(&history->turns[at], history->shapes[at].prior);
+}
+
+static uint8_t at_most_neighbours(size_t run) { return (uint8_t)(run < NEIGHBOURS ? run : NEIGHBOURS); }
+
+static void set_windows(syn_history *history, float mean_length) {
     const syn_turn *turns = history->turns;
     const syn_row_size *sizes = history->index.rows.items;
-    syn_turn_shape *shapes = history->shapes = calloc(count + 1, sizeof *shapes);
-    float *sessions = history->session_damping = calloc(history->session_count + 1, sizeof *sessions);
-    if (!shapes || !sessions) return false;
-
-    for (size_t at = 1; at < count; at++)
-        if (follows(turns + at))
-            shapes[at].before = (uint8_t)(shapes[at - 1].before + (shapes[at - 1].before < NEIGHBOURS));
-    for (size_t at = count; at-- > 1;)
-        if (follows(turns + at)) shapes[at - 1].after = (uint8_t)(shapes[at].after + (shapes[at].after < NEIGHBOURS));
-
-    float total = (float)history->index.total_length + 1, mean = total / (float)(count + !count);
-    history->earliest = HUGE_VAL;
-    history->latest = -HUGE_VAL;
-    for (size_t at = 0; at < count; at++) {
-        syn_turn_shape *shape = &shapes[at];
-        float window = 0;
-        for (size_t near = at - shape->before; near <= at + shape->after; near++) window += (float)sizes[near].length;
-        shape->damping = damping((float)sizes[at].length, mean);
-        shape->window_damping = damping(window / (float)(1 + shape->before + shape->after), mean);
-        shape->prior = prior(turns + at, sizes[at].length);
-        sessions[turns[at].session] += (float)sizes[at].length;
-        if (turns[at].time < history->earliest) history->earliest = turns[at].time;
-        if (turns[at].time > history->latest) history->latest = turns[at].time;
+    for (size_t first = 0, end; first < history->count; first = end) {
+        for (end = first + 1; end < history->count && follows(turns + end);) end++;
+        for (size_t at = first; at < end; at++) {
+            syn_turn_shape *shape = &history->shapes[at];
+            shape->before = at_most_neighbours(at - first);
+            shape->after = at_most_neighbours(end - 1 - at);
+            shape->answers = at > first && turns[at - 1].traits & SYN_QUESTION;
+            shape->follows_four = at - first >= 4;
+            float window = 0;
+            for (size_t near = at - shape->before; near <= at + shape->after; near++)
+                window += (float)sizes[near].length;
+            shape->damping = damping((float)sizes[at].length, mean_length);
+            /* By the mean length of its turns, so that having fewer neighbours is no advantage. */
+            shape->window_damping = damping(window / (float)(1 + shape->before + shape->after), mean_length);
+        }
     }
-    for (size_t session = 0; session < history->session_count; session++)
-        sessions[session] = damping(sessions[session], total / (float)history->session_count);
-    return true;
+}
+
+static void set_sessions(syn_history *history, float mean_length) {
+    for (size_t at = 0; at < history->count;) {
+        uint32_t number = history->turns[at].session;
+        syn_session session = {at, at, HUGE_VAL, -HUGE_VAL, 0};
+        uint64_t length = 0;
+        for (; at < history->count && history->turns[at].session == number; session.end = ++at) {
+            double time = history->turns[at].time;
+            session.earliest = time < session.earliest ? time : session.earliest;
+            session.latest = time > session.latest ? time : session.latest;
+            length += history->index.rows.items[at].length;
+        }
+        session.damping = damping((float)length, mean_length);
+        history->sessions[number] = session;
+    }
+}
+
+bool syn_history_finish(syn_history *history) {
+    history->shapes = calloc(history->count + 1, sizeof *history->shapes);
+    history->sessions = calloc(history->session_count + 1, sizeof *history->sessions);
+    if (!history->shapes || !history->sessions) return false;
+    if (history->count) {
+        float total = (float)history->index.total_length + 1;
+        set_priors(history);
+        set_windows(history, total / (float)history->count);
+        set_sessions(history, total / (float)history->session_count);
+    }
+    return syn_prefixes_build(&history->prefixes, &history->index.words);
 }
 
 void syn_history_free(syn_history *history) {
@@ -83,6 +114,7 @@ void syn_history_free(syn_history *history) {
     free(history->turns);
     free(history->places);
     free(history->shapes);
-    free(history->session_damping);
+    free(history->sessions);
+    syn_prefixes_free(&history->prefixes);
     memset(history, 0, sizeof *history);
 }

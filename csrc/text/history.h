@@ -4,6 +4,7 @@
 
 #include "text/best.h"
 #include "text/index.h"
+#include "text/prefixes.h"
 
 typedef struct {
     double time;
@@ -19,7 +20,15 @@ typedef struct {
     float damping, window_damping; /* BM25's length terms */
     float prior;
     uint8_t before, after; /* how many neighbours are at hand */
+    bool answers;          /* the turn before it asks a question */
+    bool follows_four;     /* the four turns before it are at hand */
 } syn_turn_shape;
+
+typedef struct {
+    size_t first, end; /* its turns */
+    double earliest, latest;
+    float damping;
+} syn_session;
 
 /* Starts zeroed, and owns its arrays. Once finished it never changes, so threads may rank at the same time. */
 typedef struct {
@@ -28,13 +37,13 @@ typedef struct {
     syn_turn *turns;  /* in the order of the index, in which each session's turns lie together */
     uint32_t *places; /* of each row, in that order */
     syn_turn_shape *shapes;
-    float *session_damping;
-    double earliest, latest;
+    syn_session *sessions;
+    syn_prefixes prefixes;
 } syn_history;
 
 typedef struct {
     syn_postings postings;
-    double importance, rarity;
+    double weight;
 } syn_query_term;
 
 typedef struct {
@@ -50,6 +59,7 @@ typedef struct {
     const syn_extra_score *extras;
     size_t term_count, speaker_count, period_count, extra_count;
     double now;
+    double importance; /* of the terms as a whole, against the other signals: up to 1 */
     bool is_sentence, asks_when;
 } syn_query;
 

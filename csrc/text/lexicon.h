@@ -37,6 +37,13 @@ SYN_INLINE syn_word syn_lexicon_word(const syn_lexicon *lexicon, size_t id) {
     return (syn_word){lexicon->bytes.items + start, lexicon->ends.items[id] - start};
 }
 
+/* Whether it is all ASCII letters, as the words of the stemmed languages are once they are folded. */
+SYN_INLINE bool syn_word_is_alphabetic(syn_word word) {
+    for (size_t i = 0; i < word.size; i++)
+        if (word.bytes[i] < 'a' || word.bytes[i] > 'z') return false;
+    return true;
+}
+
 /* Up to eight bytes, with zeros after `size`. */
 SYN_INLINE uint64_t syn_word_chunk(const uint8_t *bytes, size_t size) {
     static const uint8_t KEEP[16] = {255, 255, 255, 255, 255, 255, 255, 255};

@@ -1,54 +1,163 @@
 #include "text/history.h"
 #include "text/weights.h"
 
-bool syn_history_rank(const syn_history *h, const syn_query *q, syn_best *best) {
-    float *own = calloc(4 * h->count + 2 * h->session_count + 1, sizeof *own);
-    if (!own) return false;
-    float *window = own + h->count, *counts = window + h->count, *extra = counts + h->count;
-    float *session = extra + h->count, *session_counts = session + h->session_count;
-    float best_own = 1e-9f, best_window = 1e-9f, best_session = 1e-9f, importance = 0;
-    for (const syn_query_term *t = q->terms; t < q->terms + q->term_count; t++) {
-        float weight = (float)(t->importance * t->rarity);
-        importance = fmaxf(importance, (float)t->importance);
-        for (int pass = 0; pass < 2; pass++) {
-            for (size_t i = 0; i < t->postings.count; i++) {
-                size_t at = t->postings.items[i] >> SYN_COUNT_BITS, s = h->turns[at].session;
-                float count = (float)(t->postings.items[i] & SYN_COUNT_MAX);
-                if (pass) {
-                    own[at] += weight * count / (count + h->shapes[at].damping);
-                    session[s] += weight * session_counts[s] / (session_counts[s] + h->session_damping[s]);
-                    best_own = fmaxf(best_own, own[at]);
-                    best_session = fmaxf(best_session, session[s]);
-                }
-                session_counts[s] = pass ? 0 : session_counts[s] + count;
-                for (size_t near = at - h->shapes[at].before; near <= at + h->shapes[at].after; near++) {
-                    if (pass) window[near] += weight * counts[near] / (counts[near] + h->shapes[near].window_damping);
-                    if (window[near] > best_window) best_window = window[near];
-                    counts[near] = pass ? 0 : counts[near] + count;
-                }
-            }
+typedef struct {
+    float own, first_mention, extra;
+    float count; /* of the current term, in the turn's window */
+} turn_match;
+
+typedef struct {
+    float score, best_window;
+    bool has_extra;
+} session_match;
+
+typedef struct {
+    const syn_history *history;
+    const syn_query *query;
+    turn_match *turns;
+    float *windows; /* apart from `turns`, because whole sessions are scanned for them */
+    session_match *sessions;
+    float own_scale, window_scale, session_scale; /* first the best match of each kind, then what it is multiplied by */
+} ranking;
+
+SYN_INLINE float larger(float a, float b) { return a > b ? a : b; }
+
+/* Adds one term's BM25 to a session, its turns and their windows. Returns the first posting past the session. */
+static const uint32_t *match_session(ranking *r, const uint32_t *first, const uint32_t *last, float weight) {
+    static const float SHARES[] = WINDOW_SHARES;
+    const syn_turn_shape *shapes = r->history->shapes;
+    uint32_t number = r->history->turns[*first >> SYN_COUNT_BITS].session;
+    const syn_session *session = &r->history->sessions[number];
+    turn_match *turns = r->turns;
+    float total = 0, best_own = r->own_scale, best_window = r->sessions[number].best_window;
+
+    const uint32_t *end = first;
+    for (; end < last && *end >> SYN_COUNT_BITS < session->end; end++) {
+        size_t at = *end >> SYN_COUNT_BITS;
+        float count = (float)(*end & SYN_COUNT_MAX), score = weight * count / (count + shapes[at].damping);
+        total += count;
+        turns[at].own += score;
+        turns[at].first_mention += end == first ? score : 0;
+        best_own = larger(best_own, turns[at].own);
+        for (size_t near = at - shapes[at].before; near <= at + shapes[at].after; near++)
+            turns[near].count += count * SHARES[NEIGHBOURS + near - at];
+    }
+    for (const uint32_t *posting = first; posting < end; posting++) {
+        size_t at = *posting >> SYN_COUNT_BITS;
+        for (size_t near = at - shapes[at].before; near <= at + shapes[at].after; near++) {
+            r->windows[near] += weight * turns[near].count / (turns[near].count + shapes[near].window_damping);
+            turns[near].count = 0;
+            best_window = larger(best_window, r->windows[near]);
         }
     }
-    for (size_t i = 0; i < q->extra_count; i++) extra[h->places[q->extras[i].row]] = q->extras[i].score;
-    for (size_t at = 0; at < h->count; at++) {
-        const syn_turn *turn = h->turns + at;
-        bool dated = false;
-        for (size_t i = 0; i < q->period_count; i++)
-            dated |= q->periods[2 * i] <= turn->time && turn->time < q->periods[2 * i + 1];
-        if (window[at] == 0 && extra[at] <= 0 && !dated) continue;
-        float near = TURN * own[at], priors = h->shapes[at].prior;
-        if (q->is_sentence && h->shapes[at].before && turn[-1].traits & SYN_QUESTION) near += ANSWER * own[at - 1];
-        if (h->shapes[at].before > 1) near += TWO_BACK * own[at - 2];
-        if (q->asks_when && turn->traits & SYN_TIME_WORD) priors += WHEN;
-        double score = importance * (near / best_own + WINDOW * window[at] / best_window +
-                                     SESSION * session[turn->session] / best_session);
-        score += EXTRA * extra[at] + PERIOD * dated + (q->is_sentence ? 1 : 0.1) * priors;
-        score += RECENCY * RECENCY_SECONDS / (RECENCY_SECONDS + fabs(q->now - turn->time));
-        for (size_t i = 0; i < q->speaker_count; i++) score += q->speakers[i] == turn->speaker ? SPEAKER : 0;
-        if (turn->automated) score *= AUTOMATED;
-        if (score >= syn_best_floor(best)) syn_best_offer(best, turn->row, score);
+    r->sessions[number].score += weight * total / (total + session->damping);
+    r->sessions[number].best_window = best_window;
+    r->own_scale = best_own;
+    r->window_scale = larger(r->window_scale, best_window);
+    r->session_scale = larger(r->session_scale, r->sessions[number].score);
+    return end;
+}
+
+/* A match is measured partly against the best one and partly against a good one for this query, so that the best of
+ * poor matches counts for less than the best of good ones. */
+static float scale(const syn_query *query, float best, double squared_weights) {
+    return best > 0 ? (float)(query->importance / sqrt(best * sqrt(squared_weights) / 2)) : 0;
+}
+
+static void match_terms(ranking *r) {
+    const syn_query *query = r->query;
+    double squared_weights = 0;
+    for (size_t i = 0; i < query->term_count; i++) {
+        syn_query_term term = query->terms[i];
+        if (!term.postings.count) continue;
+        const uint32_t *posting = term.postings.items, *last = posting + term.postings.count;
+        while (posting < last) posting = match_session(r, posting, last, (float)term.weight);
+        squared_weights += term.weight * term.weight;
     }
-    syn_best_sort(best);
-    free(own);
-    return true;
+    r->own_scale = scale(query, r->own_scale, squared_weights);
+    r->window_scale = scale(query, r->window_scale, squared_weights);
+    r->session_scale = scale(query, r->session_scale, squared_weights);
+}
+
+static float match_score(const ranking *r, size_t at) {
+    const syn_turn_shape *shape = &r->history->shapes[at];
+    const turn_match *match = &r->turns[at];
+    float near = (TURN + TURN_SQUARED * match->own * r->own_scale) * match->own + FIRST_MENTION * match->first_mention;
+    if (r->query->is_sentence) {
+        if (shape->answers) near += ANSWER * match[-1].own;
+        if (shape->before >= 2) near += EARLIER_TURN * match[-2].own;
+        if (shape->follows_four) near += EARLIER_TURN * match[-4].own;
+    }
+    float priors = r->query->is_sentence ? shape->prior : PRIORS_FOR_KEYWORDS * shape->prior;
+    return near * r->own_scale + WINDOW * r->windows[at] * r->window_scale + EXTRA * match->extra + priors;
+}
+
+/* Whether a named period, with `grace` seconds added to its end, overlaps this stretch of time. */
+SYN_INLINE bool in_period(const syn_query *query, double earliest, double latest, double grace) {
+    for (size_t i = 0; i < query->period_count; i++)
+        if (query->periods[2 * i] <= latest && earliest < query->periods[2 * i + 1] + grace) return true;
+    return false;
+}
+
+static double period_score(const syn_query *query, const syn_turn *turn) {
+    if (in_period(query, turn->time, turn->time, 0)) return PERIOD;
+    double closeness = 0;
+    for (size_t i = 0; i < query->period_count; i++) {
+        double late = (turn->time - query->periods[2 * i + 1]) / AFTER_PERIOD_SECONDS;
+        if (late >= 0 && 1 - late > closeness) closeness = 1 - late;
+    }
+    return AFTER_PERIOD * closeness * (turn->traits & SYN_TIME_WORD ? 2 : 1);
+}
+
+static double circumstance_score(const syn_query *query, const syn_turn *turn) {
+    double age = query->now > turn->time ? query->now - turn->time : 0;
+    double score = period_score(query, turn) + RECENCY * RECENCY_SECONDS / (RECENCY_SECONDS + age);
+    for (size_t i = 0; i < query->speaker_count; i++)
+        if (query->speakers[i] == turn->speaker) score += i ? SPEAKER : FIRST_SPEAKER;
+    return score + (query->asks_when && turn->traits & SYN_TIME_WORD ? WHEN : 0);
+}
+
+static void offer_session(const ranking *r, size_t number, syn_best *best) {
+    const syn_query *query = r->query;
+    const syn_session *session = &r->history->sessions[number];
+    session_match match = r->sessions[number];
+    bool dated = in_period(query, session->earliest, session->latest, AFTER_PERIOD_SECONDS);
+    if (match.score == 0 && !match.has_extra && !dated) return;
+
+    double shared = SESSION * match.score * r->session_scale;
+    double most_from_circumstance =
+        RECENCY + (dated ? PERIOD : 0) + (query->speaker_count ? FIRST_SPEAKER : 0) + (query->asks_when ? WHEN : 0);
+    for (size_t at = session->first; at < session->end; at++) {
+        const syn_turn *turn = &r->history->turns[at];
+        if (r->windows[at] == 0 && !(match.has_extra && r->turns[at].extra > 0) &&
+            !(dated && in_period(query, turn->time, turn->time, 0)))
+            continue;
+        double score = shared + match_score(r, at);
+        if (score + most_from_circumstance < syn_best_floor(best)) continue;
+        score += circumstance_score(query, turn);
+        syn_best_offer(best, turn->row, turn->automated ? AUTOMATED * score : score);
+    }
+}
+
+bool syn_history_rank(const syn_history *history, const syn_query *query, syn_best *best) {
+    ranking r = {.history = history, .query = query};
+    r.turns = calloc(history->count + 1, sizeof *r.turns);
+    r.windows = calloc(history->count + 1, sizeof *r.windows);
+    r.sessions = calloc(history->session_count + 1, sizeof *r.sessions);
+    bool ok = r.turns && r.windows && r.sessions;
+    if (ok) {
+        match_terms(&r);
+        for (size_t i = 0; i < query->extra_count; i++) {
+            uint32_t at = history->places[query->extras[i].row];
+            r.turns[at].extra = larger(query->extras[i].score, 0);
+            r.sessions[history->turns[at].session].has_extra = true;
+        }
+        /* Later sessions first: they tend to score higher, which raises the floor sooner. */
+        for (size_t number = history->session_count; number-- > 0;) offer_session(&r, number, best);
+        syn_best_sort(best);
+    }
+    free(r.turns);
+    free(r.windows);
+    free(r.sessions);
+    return ok;
 }

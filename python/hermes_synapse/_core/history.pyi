@@ -38,12 +38,16 @@ class Ranker:
 
     def __len__(self) -> int: ...
     def holders(self, term: str) -> int: ...
+    def relatives(self, term: str) -> list[str]:
+        """A few of the indexed terms that begin with `term` or that it begins with."""
+
     def rank(
         self,
         query: _Query,
-        terms: tuple[tuple[str, float, float], ...],
+        terms: tuple[tuple[str, float], ...],
+        importance: float,
         speakers: tuple[int, ...],
         extras: tuple[tuple[int, float], ...],
         k: int,
     ) -> list[tuple[int, float]]:
-        """`terms` are (term, importance, rarity); `extras` and the result are (row, score)."""
+        """`terms` are (term, weight); `extras` and the result are (row, score)."""

@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from hermes_synapse._core cimport text_c as c
-from hermes_synapse._core.words cimport WORD_ROOM, Batch, checked, hits_of, padded, zeroed
+from hermes_synapse._core.words cimport WORD_ROOM, Batch, checked, decoded, hits_of, padded, zeroed
 
 from hermes_synapse.errors import InputError
 
@@ -94,7 +94,16 @@ cdef class Ranker:
     def holders(self, str term not None):
         return self._postings(term).count
 
-    def rank(self, query, tuple terms not None, tuple speakers not None, tuple extras not None, size_t k):
+    def relatives(self, str term not None):
+        cdef uint8_t[WORD_ROOM] room
+        cdef uint32_t[c.SYN_RELATIVES_MAX] ids
+        cdef const c.syn_lexicon *words = &self.history.index.words
+        cdef size_t count = c.syn_prefixes_relatives(&self.history.prefixes, words, padded(term, room), ids)
+        return [decoded(c.syn_lexicon_word(words, ids[i])) for i in range(count)]
+
+    def rank(
+        self, query, tuple terms not None, double importance, tuple speakers not None, tuple extras not None, size_t k
+    ):
         cdef c.syn_best best = c.syn_best(NULL, 0, min(k, self.history.count))
         cdef tuple periods = query.periods
         cdef c.syn_query q
@@ -103,7 +112,7 @@ cdef class Ranker:
         if not best.limit:
             return []
         memset(&q, 0, sizeof(q))
-        q.now, q.is_sentence, q.asks_when = query.now, query.is_sentence, query.asks_when
+        q.now, q.importance, q.is_sentence, q.asks_when = query.now, importance, query.is_sentence, query.asks_when
         q.term_count, q.speaker_count = len(terms), len(speakers)
         q.period_count, q.extra_count = len(periods), len(extras)
         cdef c.syn_query_term *term_array = NULL
@@ -117,7 +126,7 @@ cdef class Ranker:
             q.periods = period_array = <double *>zeroed(2 * q.period_count, sizeof(double))
             q.extras = extra_array = <c.syn_extra_score *>zeroed(q.extra_count, sizeof(c.syn_extra_score))
             for i in range(q.term_count):
-                term, term_array[i].importance, term_array[i].rarity = terms[i]
+                term, term_array[i].weight = terms[i]
                 term_array[i].postings = self._postings(term)
             for i in range(q.speaker_count):
                 speaker_array[i] = speakers[i]

@@ -63,6 +63,7 @@ cdef extern from "text/batch.h" nogil:
         id_array ids
         counted texts
 
+    bint syn_word_is_alphabetic(syn_word word)
     uint32_t syn_lexicon_add(syn_lexicon *lexicon, syn_word word)
     syn_word syn_lexicon_word(const syn_lexicon *lexicon, size_t id)
     void syn_lexicon_free(syn_lexicon *lexicon)
@@ -108,11 +109,17 @@ cdef extern from "text/keywords.h" nogil:
 
 
 cdef extern from "text/history.h" nogil:
+    enum:
+        SYN_RELATIVES_MAX
+
     ctypedef struct syn_postings:
         size_t count
 
     ctypedef struct syn_index:
-        counted rows
+        syn_lexicon words
+
+    ctypedef struct syn_prefixes:
+        pass
 
     ctypedef struct syn_turn:
         double time
@@ -126,11 +133,11 @@ cdef extern from "text/history.h" nogil:
         syn_index index
         size_t count
         syn_turn *turns
+        syn_prefixes prefixes
 
     ctypedef struct syn_query_term:
         syn_postings postings
-        double importance
-        double rarity
+        double weight
 
     ctypedef struct syn_extra_score:
         uint32_t row
@@ -146,11 +153,15 @@ cdef extern from "text/history.h" nogil:
         size_t period_count
         size_t extra_count
         double now
+        double importance
         bint is_sentence
         bint asks_when
 
     double syn_rarity(double holders, double rows)
     syn_postings syn_index_find(const syn_index *index, syn_word word)
+    size_t syn_prefixes_relatives(
+        const syn_prefixes *prefixes, const syn_lexicon *lexicon, syn_word word, uint32_t *ids
+    )
     bint syn_history_start(
         syn_history *history, const syn_turn *turns, size_t count, size_t session_count, bint has_positions
     )

@@ -1,5 +1,5 @@
 from cpython.mem cimport PyMem_Calloc
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
@@ -32,6 +32,10 @@ cdef inline int checked(bint had_memory) except -1:
 
 cdef inline list hits_of(const syn_best *best):
     return [(best.hits[i].row, best.hits[i].score) for i in range(best.count)]
+
+
+cdef inline str decoded(syn_word word):
+    return PyUnicode_DecodeUTF8(<const char *>word.bytes, word.size, NULL)
 
 
 cdef inline syn_word padded(str word, uint8_t *room) except *:

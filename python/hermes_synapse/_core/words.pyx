@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -26,17 +26,9 @@ cdef c.syn_text borrow(text) except *:
     return c.syn_text(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyUnicode_KIND(text))
 
 
-cdef inline str decoded(c.syn_word word):
-    return PyUnicode_DecodeUTF8(<const char *>word.bytes, word.size, NULL)
-
-
 cdef bint has_stem(c.syn_word word) noexcept:
     """Numbers, hashes and other scripts have none, which spares the stemmers most of a large vocabulary."""
-    cdef size_t i
-    for i in range(word.size):
-        if not c"a" <= word.bytes[i] <= c"z":
-            return False
-    return word.size > 2
+    return word.size > 2 and c.syn_word_is_alphabetic(word)
 
 
 def tokenize(text, bint portable=False):

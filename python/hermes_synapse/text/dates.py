@@ -49,7 +49,7 @@ _DIGITS["count"] = r"\d{1,4}"
 _NUMERIC = [
     r"date: (?<![.\d]){year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t\d\d)?",
     r"date: {year}-(?=\d\d){month_number}(?!-\d)",
-    r"date: (?<![.\d]){day}(?P<mark>[-/.]){month_number}(?P=mark){year}",
+    r"date: (?<![.\d]){day}(?P<mark>[-/.]){month_number}(?P=mark){year}(?!\.\d)",
     r"date: {month_number}/{day}/{year}",
 ]
 _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"  # Unlike \b, this lets a phrase touch Chinese text.
@@ -67,7 +67,7 @@ def _table(code: str, name: str) -> dict[str, str]:
 
 @cache
 def _cues(code: str) -> frozenset[str]:
-    """Words of which a phrase of this language holds at least one, unless it holds a year."""
+    """Words of which a phrase of this language holds at least one, unless it is written in digits."""
     names = ("month", "season", "weekday", "unit", "back", "years_back")
     return frozenset(tokenize(key)[-1] for name in names for key in _table(code, name))
 
@@ -89,9 +89,9 @@ def _patterns(code: str | None) -> list[tuple[str, re.Pattern[str]]]:
 
 def _matches(text: str, now: datetime) -> Iterator[_Found]:
     words = set(tokenize(text))
-    has_year = re.search(_DIGITS["year"], text) is not None
-    codes: list[str | None] = [code for code in CODES if has_year or not words.isdisjoint(_cues(code))]
-    for code in codes + [None] * has_year:
+    has_date = re.search(rf"{_DIGITS['year']}|\d\.\d\d?\.", text) is not None
+    codes: list[str | None] = [code for code in CODES if has_date or not words.isdisjoint(_cues(code))]
+    for code in codes + [None] * has_date:
         for kind, pattern in _patterns(code):
             for match in pattern.finditer(text):
                 named = {name: word for name, word in match.groupdict().items() if word and name != "mark"}
@@ -189,7 +189,7 @@ def parse_duration(text: str) -> float:
 def parse_since(text: str, now: float | None = None, zone: tzinfo | None = None) -> float:
     """Unix seconds for a duration before `now`, an ISO time, or the start of a period such as `yesterday`."""
     now = time.time() if now is None else now
-    if (seconds := _duration(text)) is not None:
+    if (seconds := _duration(text.strip().removesuffix(" ago"))) is not None:
         return now - seconds
     if re.match(r"\s*\d{4}-\d\d-\d\d[Tt ]\d", text):
         try:

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache, lru_cache
 
-from hermes_synapse.text._languages import CODES, folded, section
+from hermes_synapse.text._languages import CODES, folded
 from hermes_synapse.text.dates import Period, find_dates
 from hermes_synapse.text.tokens import query_terms, terms, tokenize
 
 __all__ = ["Query", "parse_query"]
+
+_READ = 4000
+"""Characters at the start of a query in which names and cue words are looked for."""
+
+_terms = lru_cache(maxsize=1024)(terms)
 
 
 @dataclass(frozen=True)
@@ -24,18 +29,9 @@ class Query:
     periods: tuple[Period, ...]
     """Turns from these periods rank higher, and are found even if they share no term with the query."""
     is_sentence: bool
-    """False for bare keywords, which ask for the turns that hold them and not for an answer."""
+    """False for keywords or a quotation, which ask for the turns that hold them and not for an answer."""
     asks_when: bool
     now: float
-
-
-@cache
-def _vague_terms() -> frozenset[str]:
-    return frozenset(terms(" ".join(word for code in CODES for word in section(code, "vague") if code == "zh"))) | {
-        term
-        for code, frame in (("en", "the"), ("de", "das"), ("pt", "que"))
-        for term in terms(" ".join([frame, *section(code, "vague")]))
-    }
 
 
 @cache
@@ -44,37 +40,47 @@ def _listed(name: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _call_name(speaker: str) -> str | None:
+def _call_name(speaker: str) -> str:
     """The word that names a speaker in a query: a first name, or the last two characters of a Chinese name."""
-    words = tokenize(speaker)
-    if not words:
-        return None
-    word = words[-2] if len(words) > 2 and len(words[0]) == 1 and not words[0].isascii() else words[0]
-    return None if word in _listed("roles") or word in _listed("stop") else word
+    words = tokenize(speaker) or [""]
+    is_chinese = len(words) > 2 and len(words[0]) == 1 and not words[0].isascii()
+    word = words[-2] if is_chinese else words[0]
+    return "" if word in _listed("roles") or word in _listed("stop") else word
+
+
+def _named(speakers: Iterable[str], words: list[str]) -> tuple[str, ...]:
+    """Of two speakers with one first name, a query that spells out one of them names only that one."""
+    present = set(words)
+    called = [name for name in speakers if _call_name(name) in present]
+    in_full = {name: _call_name(name) for name in called if present.issuperset(tokenize(name))}
+    named = (name for name in called if name in in_full or _call_name(name) not in in_full.values())
+    return tuple(sorted(named, key=lambda name: (words.index(_call_name(name)), name)))
+
+
+def _is_minor(term: str, aside: set[str]) -> bool:
+    # A Chinese pair that straddles two minor words, as 天做 in 昨天做了, is no word at all.
+    return term in aside or (not term.isascii() and all(char in aside or char in _listed("stop") for char in term))
 
 
 def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = None, zone: tzinfo | None = None) -> Query:
     """Reads any text as a query. `speakers` are the names that it might mention; `now` anchors relative dates."""
     now = time.time() if now is None else now
     asked = query_terms(text)
-    words = tokenize(text[:4000])
-    present = set(words)
-    named = sorted(
-        (name for name in speakers if _call_name(name) in present), key=lambda n: words.index(_call_name(n) or "")
-    )
+    words = tokenize(text[:_READ])
+    named = _named(speakers, words)
     mentions = find_dates(text, now, zone)
-    aside = [*named, *(mention.phrase for mention in mentions if mention.relative)]
-    minor = _vague_terms().union(*map(terms, aside))
-    main = tuple(term for term in asked if term not in minor)
     periods = tuple(period for mention in mentions for period in mention.periods)
-    if not main and not periods:
-        main, minor = tuple(asked), frozenset()
+    relative = (mention.phrase for mention in mentions if mention.relative)
+    aside = {term for phrase in (*named, *relative, *_listed("vague").intersection(words)) for term in _terms(phrase)}
+    minor = {term for term in asked if _is_minor(term, aside)}
+    if len(minor) == len(asked) and not periods:
+        minor.clear()
     return Query(
-        terms=main,
+        terms=tuple(term for term in asked if term not in minor),
         minor_terms=tuple(term for term in asked if term in minor),
-        speakers=tuple(named),
+        speakers=named,
         periods=periods,
-        is_sentence="?" in text or "？" in text or not present.isdisjoint(_listed("stop")),
-        asks_when=not present.isdisjoint(_listed("when")),
+        is_sentence="?" in text or "？" in text or not _listed("asking").isdisjoint(words),
+        asks_when=not _listed("when").isdisjoint(words),
         now=now,
     )

@@ -1,8 +1,10 @@
 """The one ranker of conversation turns: over a whole history in memory, or over candidates from a store."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from heapq import nlargest
 from typing import NamedTuple
 
 from hermes_synapse._core.history import Ranker, rarity
@@ -17,7 +19,10 @@ NEIGHBOURS = 2
 MOST_TERMS = 32
 """A longer query is cut to its rarest terms."""
 
-_MINOR_WEIGHT = 0.2
+# The weights of terms. Those of the signals are in csrc/text/weights.h.
+_MINOR = 0.4
+_RELATIVE = 0.5
+_RARITY_POWER = 1.3
 
 
 class Hit(NamedTuple):
@@ -81,18 +86,24 @@ class History:
         speakers = tuple(self._speakers[name] for name in query.speakers if name in self._speakers)
         extras = tuple(extra.items()) if extra else ()
         limit = max(min(k, len(self)), 0)
-        hits = self._ranker.rank(query, tuple(self._weighted_terms(query, corpus)), speakers, extras, limit)
-        return list(map(Hit._make, hits))
+        weights = self._weights(query, corpus)
+        importance = _MINOR if weights.keys() <= set(query.minor_terms) else 1.0
+        return list(
+            map(Hit._make, self._ranker.rank(query, tuple(weights.items()), importance, speakers, extras, limit))
+        )
 
-    def _weighted_terms(self, query: Query, corpus: Corpus | None) -> list[tuple[str, float, float]]:
-        """(term, importance, rarity) of the weightiest terms that some turn holds."""
-        importances = dict.fromkeys(query.terms, 1.0) | dict.fromkeys(query.minor_terms, _MINOR_WEIGHT)
-        weighted = []
-        for term, importance in importances.items():
-            if holders := self._ranker.holders(term):
-                turns = len(self)
-                if corpus:
-                    holders = max(corpus.holders.get(term, 0), holders)
-                    turns = max(corpus.turns, turns, holders)
-                weighted.append((term, importance, rarity(holders, turns)))
-        return sorted(weighted, key=lambda entry: -entry[1] * entry[2])[:MOST_TERMS]
+    def _weights(self, query: Query, corpus: Corpus | None) -> dict[str, float]:
+        """The weightiest of the query's terms, and of their relatives, that some turn holds."""
+        holders = self._ranker.holders
+        known = corpus.holders if corpus else {}
+        turns = max(len(self), corpus.turns if corpus else 0)
+
+        def weight(term: str) -> float:
+            return math.pow(rarity(min(max(holders(term), known.get(term, 0)), turns), turns), _RARITY_POWER)
+
+        weights = {term: _MINOR * weight(term) for term in query.minor_terms if holders(term)}
+        weights |= {term: weight(term) for term in query.terms if holders(term)}
+        for term in query.terms if len(weights) < MOST_TERMS else ():
+            for relative in self._ranker.relatives(term):
+                weights.setdefault(relative, _RELATIVE * min(weight(term), weight(relative)))
+        return {term: weights[term] for term in nlargest(MOST_TERMS, weights, key=weights.__getitem__)}
