@@ -41,10 +41,15 @@ typedef struct {
     syn_prefixes prefixes;
 } syn_history;
 
+enum { SYN_FORMS_MAX = SYN_STEMMERS + SYN_RELATIVES_MAX };
+
+/* One word of a query. A turn that holds several of its forms counts for the best of them only. */
 typedef struct {
-    syn_postings postings;
+    syn_postings forms[SYN_FORMS_MAX];
+    float shares[SYN_FORMS_MAX]; /* what one use of each form counts for */
+    size_t form_count;
     double weight;
-} syn_query_term;
+} syn_query_word;
 
 typedef struct {
     uint32_t row;
@@ -53,13 +58,13 @@ typedef struct {
 
 /* Its arrays are borrowed for the call. */
 typedef struct {
-    const syn_query_term *terms;
+    const syn_query_word *words;
     const uint32_t *speakers;
     const double *periods; /* the start and end of each */
     const syn_extra_score *extras;
-    size_t term_count, speaker_count, period_count, extra_count;
+    size_t word_count, speaker_count, period_count, extra_count;
     double now;
-    double importance; /* of the terms as a whole, against the other signals: up to 1 */
+    double importance; /* of the words as a whole, against the other signals: up to 1 */
     bool is_sentence, asks_when;
 } syn_query;
 

@@ -2,8 +2,13 @@
 #include "text/weights.h"
 
 typedef struct {
+    uint32_t at;
+    float count;
+} use;
+
+typedef struct {
     float own, first_mention, extra;
-    float count; /* of the current term, in the turn's window */
+    float count; /* of the current word, in the turn's window */
 } turn_match;
 
 typedef struct {
@@ -22,19 +27,37 @@ typedef struct {
 
 SYN_INLINE float larger(float a, float b) { return a > b ? a : b; }
 
-/* Adds one term's BM25 to a session, its turns and their windows. Returns the first posting past the session. */
-static const uint32_t *match_session(ranking *r, const uint32_t *first, const uint32_t *last, float weight) {
+/* Merges the postings of a word's forms into `uses`, and returns where they end. */
+static use *merge_forms(syn_query_word word, use *uses) {
+    for (;; uses++) {
+        use next = {UINT32_MAX, 0};
+        for (size_t i = 0; i < word.form_count; i++)
+            if (word.forms[i].count && *word.forms[i].items >> SYN_COUNT_BITS < next.at)
+                next.at = *word.forms[i].items >> SYN_COUNT_BITS;
+        if (next.at == UINT32_MAX) return uses;
+        for (size_t i = 0; i < word.form_count; i++) {
+            syn_postings *form = &word.forms[i];
+            if (!form->count || *form->items >> SYN_COUNT_BITS != next.at) continue;
+            next.count = larger(next.count, word.shares[i] * (float)(*form->items++ & SYN_COUNT_MAX));
+            form->count--;
+        }
+        *uses = next;
+    }
+}
+
+/* Adds one word's BM25 to a session, its turns and their windows. Returns the first use past the session. */
+static const use *match_session(ranking *r, const use *first, const use *last, float weight) {
     static const float SHARES[] = WINDOW_SHARES;
     const syn_turn_shape *shapes = r->history->shapes;
-    uint32_t number = r->history->turns[*first >> SYN_COUNT_BITS].session;
+    uint32_t number = r->history->turns[first->at].session;
     const syn_session *session = &r->history->sessions[number];
     turn_match *turns = r->turns;
     float total = 0, best_own = r->own_scale, best_window = r->sessions[number].best_window;
 
-    const uint32_t *end = first;
-    for (; end < last && *end >> SYN_COUNT_BITS < session->end; end++) {
-        size_t at = *end >> SYN_COUNT_BITS;
-        float count = (float)(*end & SYN_COUNT_MAX), score = weight * count / (count + shapes[at].damping);
+    const use *end = first;
+    for (; end < last && end->at < session->end; end++) {
+        size_t at = end->at;
+        float count = end->count, score = weight * count / (count + shapes[at].damping);
         total += count;
         turns[at].own += score;
         turns[at].first_mention += end == first ? score : 0;
@@ -42,8 +65,8 @@ static const uint32_t *match_session(ranking *r, const uint32_t *first, const ui
         for (size_t near = at - shapes[at].before; near <= at + shapes[at].after; near++)
             turns[near].count += count * SHARES[NEIGHBOURS + near - at];
     }
-    for (const uint32_t *posting = first; posting < end; posting++) {
-        size_t at = *posting >> SYN_COUNT_BITS;
+    for (const use *each = first; each < end; each++) {
+        size_t at = each->at;
         for (size_t near = at - shapes[at].before; near <= at + shapes[at].after; near++) {
             r->windows[near] += weight * turns[near].count / (turns[near].count + shapes[near].window_damping);
             turns[near].count = 0;
@@ -64,15 +87,13 @@ static float scale(const syn_query *query, float best, double squared_weights) {
     return best > 0 ? (float)(query->importance / sqrt(best * sqrt(squared_weights) / 2)) : 0;
 }
 
-static void match_terms(ranking *r) {
+static void match_words(ranking *r, use *uses) {
     const syn_query *query = r->query;
     double squared_weights = 0;
-    for (size_t i = 0; i < query->term_count; i++) {
-        syn_query_term term = query->terms[i];
-        if (!term.postings.count) continue;
-        const uint32_t *posting = term.postings.items, *last = posting + term.postings.count;
-        while (posting < last) posting = match_session(r, posting, last, (float)term.weight);
-        squared_weights += term.weight * term.weight;
+    for (const syn_query_word *word = query->words; word < query->words + query->word_count; word++) {
+        const use *last = merge_forms(*word, uses);
+        for (const use *next = uses; next < last;) next = match_session(r, next, last, (float)word->weight);
+        squared_weights += word->weight * word->weight;
     }
     r->own_scale = scale(query, r->own_scale, squared_weights);
     r->window_scale = scale(query, r->window_scale, squared_weights);
@@ -144,9 +165,10 @@ bool syn_history_rank(const syn_history *history, const syn_query *query, syn_be
     r.turns = calloc(history->count + 1, sizeof *r.turns);
     r.windows = calloc(history->count + 1, sizeof *r.windows);
     r.sessions = calloc(history->session_count + 1, sizeof *r.sessions);
-    bool ok = r.turns && r.windows && r.sessions;
+    use *uses = malloc((history->count + 1) * sizeof *uses);
+    bool ok = uses && r.turns && r.windows && r.sessions;
     if (ok) {
-        match_terms(&r);
+        match_words(&r, uses);
         for (size_t i = 0; i < query->extra_count; i++) {
             uint32_t at = history->places[query->extras[i].row];
             r.turns[at].extra = larger(query->extras[i].score, 0);
@@ -156,6 +178,7 @@ bool syn_history_rank(const syn_history *history, const syn_query *query, syn_be
         for (size_t number = history->session_count; number-- > 0;) offer_session(&r, number, best);
         syn_best_sort(best);
     }
+    free(uses);
     free(r.turns);
     free(r.windows);
     free(r.sessions);

@@ -44,10 +44,10 @@ class Ranker:
     def rank(
         self,
         query: _Query,
-        terms: tuple[tuple[str, float], ...],
+        words: tuple[tuple[float, dict[str, float]], ...],
         importance: float,
         speakers: tuple[int, ...],
         extras: tuple[tuple[int, float], ...],
         k: int,
     ) -> list[tuple[int, float]]:
-        """`terms` are (term, weight); `extras` and the result are (row, score)."""
+        """`words` are (weight, what a use of each form counts for); `extras` and the result are (row, score)."""

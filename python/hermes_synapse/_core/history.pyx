@@ -91,6 +91,14 @@ cdef class Ranker:
         cdef uint8_t[WORD_ROOM] room
         return c.syn_index_find(&self.history.index, padded(term, room))
 
+    cdef _find_forms(self, c.syn_query_word *word, dict forms):
+        if len(forms) > c.SYN_FORMS_MAX:
+            raise ValueError(f"a word has at most {c.SYN_FORMS_MAX} forms")
+        for term, share in forms.items():
+            word.forms[word.form_count] = self._postings(term)
+            word.shares[word.form_count] = share
+            word.form_count += 1
+
     def holders(self, str term not None):
         return self._postings(term).count
 
@@ -102,7 +110,7 @@ cdef class Ranker:
         return [decoded(c.syn_lexicon_word(words, ids[i])) for i in range(count)]
 
     def rank(
-        self, query, tuple terms not None, double importance, tuple speakers not None, tuple extras not None, size_t k
+        self, query, tuple words not None, double importance, tuple speakers not None, tuple extras not None, size_t k
     ):
         cdef c.syn_best best = c.syn_best(NULL, 0, min(k, self.history.count))
         cdef tuple periods = query.periods
@@ -113,21 +121,21 @@ cdef class Ranker:
             return []
         memset(&q, 0, sizeof(q))
         q.now, q.importance, q.is_sentence, q.asks_when = query.now, importance, query.is_sentence, query.asks_when
-        q.term_count, q.speaker_count = len(terms), len(speakers)
+        q.word_count, q.speaker_count = len(words), len(speakers)
         q.period_count, q.extra_count = len(periods), len(extras)
-        cdef c.syn_query_term *term_array = NULL
+        cdef c.syn_query_word *word_array = NULL
         cdef uint32_t *speaker_array = NULL
         cdef double *period_array = NULL
         cdef c.syn_extra_score *extra_array = NULL
         try:
             best.hits = <c.syn_hit *>zeroed(best.limit, sizeof(c.syn_hit))
-            q.terms = term_array = <c.syn_query_term *>zeroed(q.term_count, sizeof(c.syn_query_term))
+            q.words = word_array = <c.syn_query_word *>zeroed(q.word_count, sizeof(c.syn_query_word))
             q.speakers = speaker_array = <uint32_t *>zeroed(q.speaker_count, sizeof(uint32_t))
             q.periods = period_array = <double *>zeroed(2 * q.period_count, sizeof(double))
             q.extras = extra_array = <c.syn_extra_score *>zeroed(q.extra_count, sizeof(c.syn_extra_score))
-            for i in range(q.term_count):
-                term, term_array[i].weight = terms[i]
-                term_array[i].postings = self._postings(term)
+            for i in range(q.word_count):
+                word_array[i].weight, forms = words[i]
+                self._find_forms(&word_array[i], forms)
             for i in range(q.speaker_count):
                 speaker_array[i] = speakers[i]
             for i in range(q.period_count):
@@ -143,7 +151,7 @@ cdef class Ranker:
             return hits_of(&best)
         finally:
             PyMem_Free(best.hits)
-            PyMem_Free(term_array)
+            PyMem_Free(word_array)
             PyMem_Free(speaker_array)
             PyMem_Free(period_array)
             PyMem_Free(extra_array)

@@ -111,6 +111,7 @@ cdef extern from "text/keywords.h" nogil:
 cdef extern from "text/history.h" nogil:
     enum:
         SYN_RELATIVES_MAX
+        SYN_FORMS_MAX
 
     ctypedef struct syn_postings:
         size_t count
@@ -135,8 +136,10 @@ cdef extern from "text/history.h" nogil:
         syn_turn *turns
         syn_prefixes prefixes
 
-    ctypedef struct syn_query_term:
-        syn_postings postings
+    ctypedef struct syn_query_word:
+        syn_postings *forms
+        float *shares
+        size_t form_count
         double weight
 
     ctypedef struct syn_extra_score:
@@ -144,11 +147,11 @@ cdef extern from "text/history.h" nogil:
         float score
 
     ctypedef struct syn_query:
-        syn_query_term *terms
+        syn_query_word *words
         uint32_t *speakers
         double *periods
         syn_extra_score *extras
-        size_t term_count
+        size_t word_count
         size_t speaker_count
         size_t period_count
         size_t extra_count

@@ -60,7 +60,8 @@ def vocabulary() -> words.Vocabulary:
         mark(folded(code, "time"), words.TIME_WORD)
     for bit, code in enumerate(STEMMED):
         shared = set().union(*(stop_words[other] for other in CODES if other != code))
-        mark({word for word in stop_words[code] - shared if len(word) > 1}, 1 << bit)
+        telltale = (stop_words[code] | folded(code, "time")) - shared
+        mark({word for word in telltale if len(word) > 1}, 1 << bit)
         mark(folded(code, "weak"), 1 << bit << words.WEAK_SHIFT)
     return words.Vocabulary(traits)
 
@@ -110,5 +111,5 @@ def fingerprint() -> str:
     """Changes with the stemmers and with each list that decides a text's terms."""
     import Stemmer
 
-    lists = [section(code, name) for code in CODES for name in ("stop", "forms", "endings")]
+    lists = [section(code, name) for code in CODES for name in ("stop", "time", "forms", "endings")]
     return f"{zlib.crc32(repr(lists).encode()):08x}-snowball-{Stemmer.version()}"

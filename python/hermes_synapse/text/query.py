@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from hermes_synapse.text._languages import CODES, folded
 from hermes_synapse.text.dates import Period, find_dates
-from hermes_synapse.text.tokens import query_terms, terms, tokenize
+from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, terms, tokenize
 
 __all__ = ["Query", "parse_query"]
 
@@ -24,6 +24,8 @@ class Query:
     """What to look up. Each is free of spaces, quotes and other ASCII punctuation."""
     minor_terms: tuple[str, ...]
     """Speakers' names, relative dates and vague words: they add a little, and are not worth a look-up of their own."""
+    words: tuple[tuple[str, ...], ...]
+    """The same terms by the word that they are stems of. Two texts that hold the same word share the first."""
     speakers: tuple[str, ...]
     """The speakers that it names, the first named first. Their turns rank higher."""
     periods: tuple[Period, ...]
@@ -57,6 +59,14 @@ def _named(speakers: Iterable[str], words: list[str]) -> tuple[str, ...]:
     return tuple(sorted(named, key=lambda name: (words.index(_call_name(name)), name)))
 
 
+def _by_word(text: str, asked: set[str]) -> tuple[tuple[str, ...], ...]:
+    words = dict.fromkeys(keywords(text))
+    stemmed = [word for word in words if word.isascii()]
+    groups = [[stem for stem in line.split() if stem in asked] for line in joined_terms(stemmed)]
+    groups += [[word] for word in words if not word.isascii()]
+    return tuple({stems[0]: tuple(stems) for stems in groups}.values())
+
+
 def _is_minor(term: str, aside: set[str]) -> bool:
     # A Chinese pair that straddles two minor words, as 天做 in 昨天做了, is no word at all.
     return term in aside or (not term.isascii() and all(char in aside or char in _listed("stop") for char in term))
@@ -78,6 +88,7 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
     return Query(
         terms=tuple(term for term in asked if term not in minor),
         minor_terms=tuple(term for term in asked if term in minor),
+        words=_by_word(text, set(asked)),
         speakers=named,
         periods=periods,
         is_sentence="?" in text or "？" in text or not _listed("asking").isdisjoint(words),

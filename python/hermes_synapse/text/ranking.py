@@ -21,13 +21,20 @@ MOST_TERMS = 32
 
 # The weights of terms. Those of the signals are in csrc/text/weights.h.
 _MINOR = 0.4
-_RELATIVE = 0.5
+_OTHER_STEM = 0.7
+_RELATIVE = 0.4
 _RARITY_POWER = 1.3
 
 
 class Hit(NamedTuple):
     row: int
     score: float
+
+
+class _Word(NamedTuple):
+    weight: float
+    importance: float
+    shares: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -86,24 +93,28 @@ class History:
         speakers = tuple(self._speakers[name] for name in query.speakers if name in self._speakers)
         extras = tuple(extra.items()) if extra else ()
         limit = max(min(k, len(self)), 0)
-        weights = self._weights(query, corpus)
-        importance = _MINOR if weights.keys() <= set(query.minor_terms) else 1.0
-        return list(
-            map(Hit._make, self._ranker.rank(query, tuple(weights.items()), importance, speakers, extras, limit))
-        )
+        words = self._words(query, corpus)
+        importance = max((word.importance for word in words), default=0.0)
+        weighed = tuple((word.weight, word.shares) for word in words)
+        return list(map(Hit._make, self._ranker.rank(query, weighed, importance, speakers, extras, limit)))
 
-    def _weights(self, query: Query, corpus: Corpus | None) -> dict[str, float]:
-        """The weightiest of the query's terms, and of their relatives, that some turn holds."""
+    def _words(self, query: Query, corpus: Corpus | None) -> list[_Word]:
+        """The weightiest of the query's words of which some turn holds a form."""
         holders = self._ranker.holders
         known = corpus.holders if corpus else {}
         turns = max(len(self), corpus.turns if corpus else 0)
+        minor = set(query.minor_terms)
 
         def weight(term: str) -> float:
             return math.pow(rarity(min(max(holders(term), known.get(term, 0)), turns), turns), _RARITY_POWER)
 
-        weights = {term: _MINOR * weight(term) for term in query.minor_terms if holders(term)}
-        weights |= {term: weight(term) for term in query.terms if holders(term)}
-        for term in query.terms if len(weights) < MOST_TERMS else ():
-            for relative in self._ranker.relatives(term):
-                weights.setdefault(relative, _RELATIVE * min(weight(term), weight(relative)))
-        return {term: weights[term] for term in nlargest(MOST_TERMS, weights, key=weights.__getitem__)}
+        words = []
+        for stems in query.words:
+            shares = {stem: 1.0 if stem == stems[0] else _OTHER_STEM for stem in stems if holders(stem)}
+            relatives = [] if stems[0] in minor else self._ranker.relatives(min(stems, key=len))
+            if shares or relatives:
+                full = min(map(weight, shares)) if shares else max(map(weight, relatives))
+                shares = {term: _RELATIVE * min(weight(term) / full, 1) for term in relatives} | shares
+                importance = _MINOR if stems[0] in minor else 1.0
+                words.append(_Word(importance * full, importance, shares))
+        return nlargest(MOST_TERMS, words, key=lambda word: word.weight)
