@@ -16,6 +16,7 @@ from hermes_synapse.storage.failures import is_busy
 # SQLite's own wait backs off until a waiter starves, and is deaf to Ctrl-C. So it is kept short, and repeated.
 _BUSY_SECONDS = 0.02
 _IDLE_CONNECTIONS = 4
+_CACHE_KIB = 16 << 10
 _WAL_BYTES_KEPT = 16 << 20
 
 _pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
@@ -100,6 +101,7 @@ class Pool:
             for setting in (
                 f"synchronous = {self._synchronous}",
                 f"journal_size_limit = {_WAL_BYTES_KEPT}",
+                f"cache_size = -{_CACHE_KIB}",
                 "secure_delete = ON",
                 "foreign_keys = ON",
             ):

@@ -104,6 +104,11 @@ class Database:
         elif self._scrub_due is not None and time.monotonic() > self._scrub_due:
             self._scrub(0.0)
 
+    @property
+    def in_transaction(self) -> bool:
+        """Whether this thread is inside `read` or `write`."""
+        return self._current.connection is not None
+
     def erase(self, *fts_tables: str) -> None:
         """Make what this thread's write transaction deletes leave the disk, as it commits.
 
@@ -129,13 +134,17 @@ class Database:
                 time.sleep(0.005)
         return True
 
+    def index_version(self, name: str) -> str | None:
+        """What last built the index `name`."""
+        with self.read() as connection:
+            return _index_version(connection, name)
+
     def require_index(self, name: str, version: str, rebuild: Callable[[sqlite3.Connection], None]) -> None:
         """Call `rebuild`, in a write transaction, unless the index `name` was last built by `version`."""
-        with self.read() as connection:
-            if _index_version(connection, name) == version:
-                return
+        if self.index_version(name) == version:
+            return
         with self.write() as connection:
-            if _index_version(connection, name) != version:
+            if self.index_version(name) != version:
                 connection.execute("REPLACE INTO index_versions VALUES (?, ?)", (name, version))
                 rebuild(connection)
 

@@ -1,6 +1,5 @@
-"""Picks, from the index alone, the few messages that are worth reading and ranking."""
+"""Picks, from the indexes alone, the few messages of a large store that are worth reading and ranking."""
 
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,117 +8,128 @@ from numpy.typing import NDArray
 
 from hermes_synapse._core.history import rarity
 from hermes_synapse.memory.messages import index
-from hermes_synapse.memory.messages.model import Scope
-from hermes_synapse.memory.messages.schema import indexed_rows, last_row, numbers, period_of, voice_condition
+from hermes_synapse.memory.messages.schema import indexed_rows, last_row, numbers, period_of
+from hermes_synapse.memory.messages.vectors import Likeness
+from hermes_synapse.memory.messages.view import View
 from hermes_synapse.text.ranking import MOST_TERMS, NEIGHBOURS, Corpus, Query
 
-Rows = NDArray[np.int64]
+Numbers = NDArray[np.int64]
 
-# A rough copy of the ranker's signals. Rows that arrived together stand in for neighbours and sessions.
-_WINDOW, _STRETCH, _SPEAKER, _PERIOD, _AUTOMATED = 1.4, 0.5, 1.1, 2.5, 0.4
+# A rough copy of the ranker's signals, in which rows that arrived together stand in for neighbours and sessions.
+_WINDOW, _STRETCH, _SPEAKER, _BEFORE_SPEAKER, _PERIOD, _LIKENESS, _AUTOMATED = 1.4, 0.5, 1.1, 0.8, 2.5, 2.0, 0.4
 _STRETCH_BITS = 5
-_NEAR = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
+_NEAR = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)[:, None]
 _BY_SIZE = np.array([1.1, 1.1, 1.05, 1.0, 0.9, 0.75, 0.6, 0.4], dtype=np.float32)
 
-_SELECTIVE = 12_000
-_PROBED = 1000
+# Whatever more messages than this share, be it terms, a speaker or a period, narrows a search too little to pay for
+# its look-up. The ranker still counts it.
+_COMMON_SHARE, _COMMON_FLOOR = 0.15, 10_000
+_SAMPLED = 500
 
 
 class Finder:
-    """Serves one search, within one read transaction."""
+    """Serves one search. Its arrays are indexed by row."""
 
-    def __init__(self, connection: sqlite3.Connection, scope: Scope) -> None:
-        self._connection = connection
-        self._scope = scope
-        condition, parameters = voice_condition(scope)
-        found = connection.execute(
-            f"SELECT voice, speaker, automated, messages FROM voices WHERE {condition}", parameters
-        )
-        self.voices = {voice: (name, automated, messages) for voice, name, automated, messages in found}
-        self._size = last_row(connection) + NEIGHBOURS + 1
-        self._turns = sum(messages for _, _, messages in self.voices.values())
-        self.visible = self._visible_rows(condition, parameters)
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._connection = view.connection
+        self._rows = last_row(view.connection) + NEIGHBOURS + 1
+        self._common = max(int(_COMMON_SHARE * self._rows), _COMMON_FLOOR)
+        self._turns, self._visible = self._visibility()
 
-    def find(self, query: Query, limit: int) -> tuple[list[int], Corpus]:
-        keys = {term: self._holders(term) for term in self._rarest(query.terms)}
-        corpus = Corpus(self._turns, {term: len(found) for term, found in keys.items()})
+    def find(self, query: Query, limit: int, likeness: Likeness | None) -> tuple[list[int], Corpus]:
+        """Up to `limit` rows, the most promising first, and how common the terms are that the ranker should use."""
+        matches, holders = self._look_up(query.terms, limit)
+        scores = np.zeros(self._rows, np.float32)
         dated = self._dated(query)
-        matches = [found for found in keys.values() if len(found)]
-        scores = np.zeros(self._size, np.float32)
-        if len(dated) < _SELECTIVE or not matches:
+        if len(dated) < self._common or not matches:
             scores[dated] = _PERIOD
+        if likeness:
+            rows, relevance = likeness.among(self._visible)
+            scores[rows] += _LIKENESS * relevance
         if matches:
             self._add_matches(scores, matches, self._spoken(query))
-        rows = np.flatnonzero(scores > 0)[::-1]
+        rows = np.flatnonzero(scores > 0)[::-1]  # Of equals, the newest goes first.
         if len(rows) > limit:
             rows = rows[scores[rows] >= np.partition(scores[rows], -limit)[-limit]]
-        return rows[np.argsort(-scores[rows], kind="stable")[:limit]].tolist(), corpus
+        return rows[np.argsort(-scores[rows], kind="stable")[:limit]].tolist(), Corpus(self._turns, holders)
 
-    def _add_matches(self, scores: NDArray[np.float32], matches: Sequence[Rows], spoken: Rows) -> None:
-        own, window = np.zeros((2, self._size), np.float32)
-        stretch = np.zeros((self._size >> _STRETCH_BITS) + 1, np.float32)
+    def _visibility(self) -> tuple[int, NDArray[np.bool_] | None]:
+        """The number of messages in the scope and which they are (None: all), read from whichever side is smaller."""
+        view = self._view
+        (stored,) = self._connection.execute("SELECT total(messages) FROM voices").fetchone()
+        if view.scope.since is not None or view.scope.until is not None or 2 * view.size <= stored:
+            rows = self._select(*indexed_rows(view.scope))
+            visible = np.zeros(self._rows, np.bool_)
+            visible[rows] = True
+            return len(rows), visible
+        if view.size == stored:
+            return view.size, None
+        others = f"SELECT voice FROM voices WHERE voice NOT IN ({numbers(view.voices)})"
+        visible = np.ones(self._rows, np.bool_)
+        visible[self._select(f"FROM messages WHERE voice IN ({others})")] = False
+        return view.size, visible
+
+    def _look_up(self, terms: Sequence[str], enough: int) -> tuple[list[Numbers], dict[str, int]]:
+        """The index's keys for the rarer terms, and the number of holders of the rarest `MOST_TERMS`."""
+        estimates = {term: index.estimate_holders(self._connection, term, _SAMPLED, self._rows) for term in terms}
+        matches: list[Numbers] = []
+        holders: dict[str, int] = {}
+        read = 0
+        for term in sorted(filter(estimates.get, estimates), key=estimates.__getitem__):
+            if len(holders) == MOST_TERMS:
+                break
+            read += estimates[term]
+            if read > self._common and len(matches) >= 2 and sum(map(len, matches)) >= enough:
+                holders[term] = estimates[term] * self._turns // self._rows
+                continue
+            keys = _parsed(index.holders(self._connection, term))
+            if self._visible is not None:
+                keys = keys[self._visible[keys >> index.TAG_BITS]]
+            if len(keys):
+                matches.append(keys)
+                holders[term] = len(keys)
+        return matches, holders
+
+    def _add_matches(self, scores: NDArray[np.float32], matches: Sequence[Numbers], spoken: Numbers) -> None:
+        own, window, by_speaker = np.zeros((3, self._rows), np.float32)
+        stretch = np.zeros((self._rows >> _STRETCH_BITS) + 1, np.float32)
         for keys in matches:
             rows, weight = keys >> index.TAG_BITS, np.float32(rarity(len(keys), self._turns))
             own[rows] += weight
-            window[rows[:, None] + _NEAR] += weight
+            window[rows + _NEAR] += weight  # A row that is listed twice gains once.
             stretch[rows >> _STRETCH_BITS] += weight
-        keys = np.concatenate(matches)
-        rows = keys >> index.TAG_BITS
-        by_speaker = np.zeros(self._size, np.float32)
-        by_speaker[spoken - 1] = 0.7 * _SPEAKER
+        by_speaker[spoken - 1] = _BEFORE_SPEAKER
         by_speaker[spoken] = _SPEAKER
-        by_size = _BY_SIZE[keys & index.SIZE_MASK]
-        signals = (
-            (1, own[rows] * by_size),
-            (_WINDOW, window[rows] * by_size),
-            (_STRETCH, stretch[rows >> _STRETCH_BITS]),
-        )
-        total = scores[rows] + by_speaker[rows] + sum(values * (weight / values.max()) for weight, values in signals)
+        keys = np.concatenate(matches)
+        rows, by_size = keys >> index.TAG_BITS, _BY_SIZE[keys & index.SIZE_MASK]
+        total = scores[rows] + by_speaker[rows]
+        signals = own[rows] * by_size, window[rows] * by_size, stretch[rows >> _STRETCH_BITS]
+        for share, values in zip((1.0, _WINDOW, _STRETCH), signals, strict=True):
+            total += values * (share / values.max())
         scores[rows] = np.where(keys & index.AUTOMATED, _AUTOMATED * total, total)
 
-    def _rarest(self, terms: Sequence[str]) -> Sequence[str]:
-        if len(terms) <= MOST_TERMS:
-            return terms
-        counts = {term: index.count_holders(self._connection, term, _PROBED) for term in terms}
-        return sorted(filter(counts.get, counts), key=counts.__getitem__)[:MOST_TERMS]
+    def _spoken(self, query: Query) -> Numbers:
+        """The rows of the speakers that the query names."""
+        named = {
+            number: voice.messages for number, voice in self._view.voices.items() if voice.speaker in query.speakers
+        }
+        listed = numbers(named) if sum(named.values()) <= 2 * self._common else ""
+        return self._select(f"FROM messages WHERE voice IN ({listed})")
 
-    def _holders(self, term: str) -> Rows:
-        keys = _parsed(index.holders(self._connection, term))
-        return keys if self.visible is None else keys[self.visible[keys >> index.TAG_BITS]]
-
-    def _visible_rows(self, condition: str, parameters: list[object]) -> NDArray[np.bool_] | None:
-        (stored,) = self._connection.execute("SELECT total(messages) FROM voices").fetchone()
-        if self._scope.since is None and self._scope.until is None and 2 * self._turns > stored:
-            if self._turns == stored:
-                return None
-            visible = np.ones(self._size, np.bool_)
-            others = f"FROM messages WHERE voice IN (SELECT voice FROM voices WHERE NOT ({condition}))"
-            visible[self._rows(others, parameters)] = False
-            return visible
-        rows = self._rows(*indexed_rows(self._scope))
-        self._turns = len(rows)
-        visible = np.zeros(self._size, np.bool_)
-        visible[rows] = True
-        return visible
-
-    def _spoken(self, query: Query) -> Rows:
-        voices = {voice: messages for voice, (name, _, messages) in self.voices.items() if name in query.speakers}
-        return self._rows(
-            f"FROM messages WHERE voice IN ({numbers(voices if sum(voices.values()) < 4 * _SELECTIVE else ())})", ()
-        )
-
-    def _dated(self, query: Query) -> Rows:
-        since, until = period_of(self._scope)
-        found = np.empty(0, np.int64)
+    def _dated(self, query: Query) -> Numbers:
+        """The rows of the periods that the query names, until they prove common."""
+        scope, found = self._view.scope, np.empty(0, np.int64)
+        since, until = period_of(scope)
         for start, end in query.periods:
-            source, parameters = indexed_rows(replace(self._scope, since=max(start, since), until=min(end, until)))
-            limited = f"FROM (SELECT row {source} LIMIT {_SELECTIVE - len(found)})"
-            found = np.concatenate([found, self._rows(limited, parameters)])
+            source, parameters = indexed_rows(replace(scope, since=max(start, since), until=min(end, until)))
+            limited = f"FROM (SELECT row {source} LIMIT {self._common - len(found)})"
+            found = np.concatenate([found, self._select(limited, parameters)])
         return found
 
-    def _rows(self, source: str, parameters: Sequence[object]) -> Rows:
+    def _select(self, source: str, parameters: Sequence[object] = ()) -> Numbers:
         return _parsed(self._connection.execute(f"SELECT group_concat(row) {source}", parameters).fetchone()[0] or "")
 
 
-def _parsed(listed: str) -> Rows:
+def _parsed(listed: str) -> Numbers:
     return np.fromstring(listed, np.int64, sep=",")

@@ -7,7 +7,6 @@ search must know of a message before it can afford to read it.
 import sqlite3
 from collections.abc import Sequence
 
-from hermes_synapse.memory.messages.schema import insert_many
 from hermes_synapse.text.tokens import index_version, joined_terms
 
 TABLE = "message_terms"
@@ -28,7 +27,9 @@ def version() -> str:
 
 
 def add(connection: sqlite3.Connection, rows: Sequence[int], automated: Sequence[bool], terms: Sequence[str]) -> None:
-    insert_many(connection, f"INSERT INTO {TABLE} (rowid, terms)", _keys(rows, automated, terms), terms)
+    # A row at a time: FTS5 writes out a segment for each statement that inserts several.
+    entries = zip(_keys(rows, automated, terms), terms, strict=True)
+    connection.executemany(f"INSERT INTO {TABLE} (rowid, terms) VALUES (?, ?)", entries)
 
 
 def remove(connection: sqlite3.Connection, listed_rows: str) -> None:
@@ -56,9 +57,11 @@ def holders(connection: sqlite3.Connection, term: str) -> str:
     return connection.execute(query, (_quoted(term),)).fetchone()[0] or ""
 
 
-def count_holders(connection: sqlite3.Connection, term: str, limit: int) -> int:
-    query = f"SELECT count(*) FROM (SELECT 1 FROM {TABLE} WHERE {TABLE} MATCH ? LIMIT ?)"
-    return int(connection.execute(query, (_quoted(term), limit)).fetchone()[0])
+def estimate_holders(connection: sqlite3.Connection, term: str, sample: int, rows: int) -> int:
+    """How many of `rows` hold `term`: exactly if under `sample`, else judged by how soon that many turn up."""
+    query = f"SELECT count(*), max(key) FROM (SELECT rowid AS key FROM {TABLE} WHERE {TABLE} MATCH ? LIMIT ?)"
+    count, last_key = connection.execute(query, (_quoted(term), sample)).fetchone()
+    return int(count if count < sample else count * rows // (last_key >> TAG_BITS))
 
 
 def _quoted(term: str) -> str:

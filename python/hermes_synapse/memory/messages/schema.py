@@ -33,6 +33,8 @@ _TABLES = (
     "CREATE TABLE message_counter (last_row INTEGER NOT NULL)",
     "INSERT INTO message_counter VALUES (0)",
     "CREATE VIRTUAL TABLE message_terms USING fts5(terms, content='', tokenize='ascii', detail=none, columnsize=0)",
+    # A larger buffer means fewer segments, which are quicker both to write and to search.
+    "INSERT INTO message_terms (message_terms, rank) VALUES ('hashsize', 8388608)",
     "CREATE TABLE message_vectors (row INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
     """CREATE TABLE message_tombstones (
         agent TEXT NOT NULL, chat TEXT NOT NULL, session TEXT NOT NULL, id NOT NULL, time REAL NOT NULL,

@@ -1,67 +1,52 @@
-"""Reads a search's candidates with their neighbours, and hands them to the ranker."""
+"""One search: gathers the turns that are worth ranking, and hands them to the ranker."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hermes_synapse.memory.messages.candidates import Finder
 from hermes_synapse.memory.messages.model import Scope
-from hermes_synapse.memory.messages.schema import numbers, period_of, rows_around
-from hermes_synapse.text.ranking import NEIGHBOURS, History, parse_query
+from hermes_synapse.memory.messages.view import REPEATS, Turn, View
+from hermes_synapse.text.ranking import Corpus, History, Query, parse_query
 
-_CANDIDATES = 80
-_SPARE = 400
-_REPEATS = 5
-_CHARACTERS = 4 << 20
-_NEIGHBOUR_CHARACTERS = 4000
+if TYPE_CHECKING:
+    from hermes_synapse.memory.messages.vectors import Likeness, Vectors
 
-_COLUMNS = "row, thread, position, voice, time"
+_RANKED_WHOLE = 1000
+"""Up to this many messages, reading them all takes no longer than choosing among them."""
+_CANDIDATES = 60
+_SPARE_CANDIDATES = 400
+"""To take the place of repeats."""
 
 
-def search(connection: sqlite3.Connection, text: str, scope: Scope, k: int, now: float | None) -> dict[int, float]:
-    finder = Finder(connection, scope)
-    query = parse_query(text, {name for name, _, _ in finder.voices.values() if name}, now)
-    wanted = _CANDIDATES + 2 * k
-    promising, corpus = finder.find(query, wanted + _SPARE)
-    turns = _read(connection, promising, wanted, k)
+def search(
+    connection: sqlite3.Connection, text: str, scope: Scope, k: int, now: float | None, vectors: "Vectors | None"
+) -> dict[int, float]:
+    """The scores of the best `k` rows, best first."""
+    view = View(connection, scope)
+    query = parse_query(text, {voice.speaker for voice in view.voices.values() if voice.speaker}, now)
+    likeness = vectors.likeness(connection, text, query.speakers) if vectors else None
+    corpus = None
+    turns = view.everything() if view.size <= _RANKED_WHOLE else None
+    if turns is None:
+        turns, corpus = _candidates(view, query, k, likeness)
+        query = replace(query, terms=tuple(corpus.holders))
     if not turns:
         return {}
-    centres = [turn[0] for turn in turns]
-    since, until = period_of(scope)
-    near = connection.execute(
-        f"""SELECT {_COLUMNS}, substr(text, 1, {_NEIGHBOUR_CHARACTERS}) FROM messages
-        WHERE row IN ({rows_around(centres, NEIGHBOURS, NEIGHBOURS)} AND +near.row NOT IN ({numbers(centres)}))"""
-    )
-    turns += [turn for turn in near if turn[3] in finder.voices and since <= turn[4] < until]
+
     rows, threads, positions, voices, times, texts = zip(*sorted(turns), strict=True)
+    speakers, flags, _ = zip(*map(view.voices.__getitem__, voices), strict=True)
     copies = Counter(texts)
-    history = History(
-        texts,
-        sessions=threads,
-        positions=positions,
-        times=times,
-        speakers=[finder.voices[voice][0] for voice in voices],
-        automated=[
-            finder.voices[voice][1] or copies[text] >= _REPEATS for voice, text in zip(voices, texts, strict=True)
-        ],
-    )
-    return {
-        rows[hit.row]: hit.score for hit in history.rank(replace(query, terms=tuple(corpus.holders)), k, corpus=corpus)
-    }
+    automated = [flag or copies[text] >= REPEATS for flag, text in zip(flags, texts, strict=True)]
+    history = History(texts, sessions=threads, positions=positions, times=times, speakers=speakers, automated=automated)
+    hits = history.rank(query, k, corpus=corpus, extra=likeness.relevance(rows) if likeness else None)
+    return {rows[hit.row]: hit.score for hit in hits}
 
 
-def _read(connection: sqlite3.Connection, rows: Sequence[int], wanted: int, k: int) -> list[Any]:
-    turns: list[Any] = []
-    copies: dict[str, int] = {}
-    characters = 0
-    for row in rows:
-        turn = connection.execute(f"SELECT {_COLUMNS}, text FROM messages WHERE row = ?", (row,)).fetchone()
-        characters += len(turn[-1])
-        seen = copies[turn[-1]] = copies.get(turn[-1], 0) + 1
-        if seen <= max(k, _REPEATS):
-            turns.append(turn)
-        if len(turns) >= (wanted if characters < _CHARACTERS else k):
-            break
-    return turns
+def _candidates(view: View, query: Query, k: int, likeness: "Likeness | None") -> tuple[list[Turn], Corpus]:
+    from hermes_synapse.memory.messages.candidates import Finder  # Only a large store is worth loading numpy for.
+
+    wanted = _CANDIDATES + 2 * k
+    rows, corpus = Finder(view).find(query, wanted + _SPARE_CANDIDATES, likeness)
+    turns = view.first(rows, wanted, k)
+    return turns + view.neighbours(turns), corpus

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from hermes_synapse._base.times import Time, to_seconds
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.messages import index, tombstones, writing
@@ -19,8 +20,12 @@ from hermes_synapse.memory.messages.schema import (
     rows_around,
     within,
 )
+from hermes_synapse.memory.messages.search import search
 from hermes_synapse.privacy import Redactor
 from hermes_synapse.storage import Database
+
+if TYPE_CHECKING:
+    from hermes_synapse.models.embeddings import Embedder
 
 _WRITTEN_AT_ONCE = 20_000
 _READ_AT_ONCE = 1000
@@ -29,9 +34,14 @@ _READ_AT_ONCE = 1000
 class MessageStore:
     """Needs the tables of `create_message_tables`. Each method is one transaction, or joins the caller's."""
 
-    def __init__(self, db: Database, redactor: Redactor) -> None:
+    def __init__(self, db: Database, redactor: Redactor, embedder: "Embedder | None" = None) -> None:
         self._db = db
         self._redactor = redactor
+        self._vectors = None
+        if embedder is not None:
+            from hermes_synapse.memory.messages.vectors import Vectors  # It loads numpy.
+
+            self._vectors = Vectors(db, redactor, embedder)
         self._require_index()
 
     def add(
@@ -61,19 +71,25 @@ class MessageStore:
             while batch.ids:
                 writing.add(connection, batch)
                 batch = reader.read(list(islice(stream, _WRITTEN_AT_ONCE)))
-            return range(first, last_row(connection) + 1)
+            rows = range(first, last_row(connection) + 1)
+        self.embed_new()
+        return rows
 
-    def search(self, query: str, scope: Scope, k: int = 10, *, now: float | None = None) -> list[Hit]:
+    def embed_new(self) -> None:
+        """Give new messages their vectors, if there is an embedder. Inside a transaction it waits for a later call."""
+        if self._vectors is not None:
+            self._vectors.catch_up()
+
+    def search(self, query: str, scope: Scope, k: int = 10, *, now: Time | None = None) -> list[Hit]:
         """The `k` messages that best answer `query`, best first. Any text is a query; `now` anchors relative dates."""
         if not isinstance(query, str):
             raise InputError(f"a query must be a str, not {type(query).__name__}")
         if isinstance(k, bool) or not hasattr(k, "__index__") or k < 0:
             raise InputError(f"k must be a whole number from 0 up, not {k!r}")
-        from hermes_synapse.memory.messages.search import search  # It loads numpy.
-
         self._require_index()
+        self.embed_new()
         with self._db.read() as connection:
-            scores = search(connection, query, scope, k, now)
+            scores = search(connection, query, scope, k, None if now is None else to_seconds(now, "now"), self._vectors)
             found = {message.row: message for message in self.get(scores)}
         return [Hit.of(found[row], score) for row, score in scores.items()]
 
