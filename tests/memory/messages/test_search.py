@@ -25,11 +25,12 @@ TEXTS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def sayings():
+@pytest.fixture(scope="module", params=[0, 1500], ids=["read whole", "through the index"])
+def sayings(request):
     with Database(None, MESSAGES) as db:
         store = MessageStore(db, door())
         store.add({"text": text, "session": text} for text in TEXTS)
+        store.add(chatter(request.param))
         yield store
 
 
@@ -78,8 +79,8 @@ def test_an_empty_store_finds_nothing(store):
 
 @pytest.mark.parametrize("k", [0, 1, 900, 10**12])
 def test_k_hits_come_back_best_first(store, k):
-    store.add(chatter(1000, "orchid"))
-    scores = [hit.score for hit in store.search("orchid", OWNER, k)]
+    store.add(chatter(1000, "garden"))
+    scores = [hit.score for hit in store.search("garden", OWNER, k)]
     assert len(scores) == min(k, 1000)
     assert scores == sorted(scores, reverse=True)
 
@@ -92,10 +93,10 @@ def test_a_long_query_is_cut_to_its_rarest_terms(store):
 
 @pytest.mark.parametrize(("runs", "flagged"), [(200, False), (200, True), (5000, True)])
 def test_a_chat_outranks_repetitive_cron_output(store, runs, flagged):
-    store.add([{"text": "the orchid bulb is broken", "time": NOW - 90 * DAY}])
-    reports = ({"text": "orchid status ok", "session": f"job {run}", "time": NOW - run} for run in range(runs))
+    store.add([{"text": "the garden gate is broken", "time": NOW - 90 * DAY}])
+    reports = ({"text": "garden status ok", "session": f"job {run}", "time": NOW - run} for run in range(runs))
     store.add(reports, automated=flagged)
-    assert found(store, "orchid")[:2] == ["the orchid bulb is broken", "orchid status ok"]
+    assert found(store, "garden")[:2] == ["the garden gate is broken", "garden status ok"]
 
 
 def test_an_answer_is_found_by_its_question_when_sessions_interleave(store):
@@ -105,33 +106,39 @@ def test_an_answer_is_found_by_its_question_when_sessions_interleave(store):
 
 
 def test_a_named_speaker_is_found_among_many_who_say_the_same(store):
-    store.add([{"text": "orchid roses need water daily", "speaker": "Ana", "time": NOW - 99 * DAY}])
-    store.add(chatter(3000, "orchid", speaker="Rui"))
-    assert found(store, "What did Ana say of the orchid?")[0] == "orchid roses need water daily"
+    store.add([{"text": "garden roses need water daily", "speaker": "Ana", "time": NOW - 99 * DAY}])
+    store.add(chatter(3000, "garden", speaker="Rui"))
+    assert found(store, "What did Ana say of the garden?")[0] == "garden roses need water daily"
 
 
 @pytest.mark.parametrize(
-    "query", ["what did we do yesterday", "o que aconteceu ontem", "昨天做了什么", "orchid yesterday"]
+    "query", ["what did we do yesterday", "o que aconteceu ontem", "昨天做了什么", "garden yesterday"]
 )
 def test_a_named_period_is_found(store, query):
-    store.add([{"text": "Dug the orchid over", "time": NOW - DAY}, *chatter(3000, "orchid")])
-    assert found(store, query)[0] == "Dug the orchid over"
+    store.add([{"text": "Dug the garden over", "time": NOW - DAY}, *chatter(3000, "garden")])
+    assert found(store, query)[0] == "Dug the garden over"
 
 
 def test_two_common_words_find_the_one_message_with_both(store):
-    store.add([*chatter(6000, "orchid"), {"text": "an orchid bulb"}, *chatter(9000, "bulb"), *chatter(6001, "orchid")])
-    assert found(store, "orchid bulb")[0] == "an orchid bulb"
+    store.add([*chatter(6000, "garden"), {"text": "a garden gate"}, *chatter(9000, "gate"), *chatter(6001, "garden")])
+    assert found(store, "garden gate")[0] == "a garden gate"
 
 
 @pytest.mark.parametrize("others", [20, 9000])
 def test_a_peer_is_found_whatever_others_say(store, others):
-    store.add(chatter(others, "orchid", "bulb"), peer="telegram:2")
-    store.add([{"text": "my orchid"}, *chatter(100)])
-    store.add(chatter(others + 1, "orchid", "bulb"), peer="telegram:2")
-    assert found(store, "orchid bulb") == ["my orchid"]
+    store.add(chatter(others, "garden", "gate"), peer="telegram:2")
+    store.add([{"text": "my garden"}, *chatter(100)])
+    store.add(chatter(others + 1, "garden", "gate"), peer="telegram:2")
+    assert found(store, "garden gate") == ["my garden"]
 
 
 def test_a_word_at_the_end_of_a_huge_message_is_found(store):
     text = "lorem ipsum " * 500_000 + "quokka"
     store.add([{"text": text}])
     assert found(store, "quokka") == [text]
+
+
+@pytest.mark.parametrize("others", [0, 2000])
+def test_a_word_finds_the_compounds_that_it_begins(store, others):
+    store.add([{"text": "Das Gartentor ist kaputt"}, *chatter(others)])
+    assert found(store, "Garten") == ["Das Gartentor ist kaputt"]

@@ -5,7 +5,7 @@ search must know of a message before it can afford to read it.
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hermes_synapse.text.tokens import index_version, joined_terms
 
@@ -51,21 +51,26 @@ def rebuild(connection: sqlite3.Connection) -> None:
         add(connection, rows, automated, joined_terms(texts))
 
 
-def holders(connection: sqlite3.Connection, term: str) -> str:
-    """The keys of the messages that hold `term`, rising, between commas. One string is read far quicker than rows."""
+def any_of(terms: Iterable[str]) -> str:
+    """An FTS5 query in which `terms` are only text."""
+    return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
+
+
+def begun_by(term: str) -> str:
+    return f"{any_of([term])}*"
+
+
+def holders(connection: sqlite3.Connection, match: str) -> str:
+    """The keys of the messages that match, rising, between commas. One string is read far quicker than rows."""
     query = f"SELECT group_concat(rowid) FROM {TABLE} WHERE {TABLE} MATCH ?"
-    return connection.execute(query, (_quoted(term),)).fetchone()[0] or ""
+    return connection.execute(query, (match,)).fetchone()[0] or ""
 
 
-def estimate_holders(connection: sqlite3.Connection, term: str, sample: int, rows: int) -> int:
-    """How many of `rows` hold `term`: exactly if under `sample`, else judged by how soon that many turn up."""
+def estimate_holders(connection: sqlite3.Connection, match: str, sample: int, rows: int) -> int:
+    """How many of `rows` match: exactly if under `sample`, else judged by how soon that many turn up."""
     query = f"SELECT count(*), max(key) FROM (SELECT rowid AS key FROM {TABLE} WHERE {TABLE} MATCH ? LIMIT ?)"
-    count, last_key = connection.execute(query, (_quoted(term), sample)).fetchone()
+    count, last_key = connection.execute(query, (match, sample)).fetchone()
     return int(count if count < sample else count * rows // (last_key >> TAG_BITS))
-
-
-def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
 
 
 def _keys(rows: Sequence[int], automated: Sequence[bool], terms: Sequence[str]) -> list[int]:

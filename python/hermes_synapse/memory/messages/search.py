@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections import Counter
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hermes_synapse.memory.messages.model import Scope
@@ -29,8 +28,7 @@ def search(
     corpus = None
     turns = view.everything() if view.size <= _RANKED_WHOLE else None
     if turns is None:
-        turns, corpus = _candidates(view, query, k, likeness)
-        query = replace(query, terms=tuple(corpus.holders))
+        turns, query, corpus = _candidates(view, query, k, likeness)
     if not turns:
         return {}
 
@@ -43,10 +41,10 @@ def search(
     return {rows[hit.row]: hit.score for hit in hits}
 
 
-def _candidates(view: View, query: Query, k: int, likeness: "Likeness | None") -> tuple[list[Turn], Corpus]:
+def _candidates(view: View, query: Query, k: int, likeness: "Likeness | None") -> tuple[list[Turn], Query, Corpus]:
     from hermes_synapse.memory.messages.candidates import Finder  # Only a large store is worth loading numpy for.
 
     wanted = _CANDIDATES + 2 * k
-    rows, corpus = Finder(view).find(query, wanted + _SPARE_CANDIDATES, likeness)
+    rows, query, corpus = Finder(view).find(query, wanted + _SPARE_CANDIDATES, likeness)
     turns = view.first(rows, wanted, k)
-    return turns + view.neighbours(turns), corpus
+    return turns + view.neighbours(turns), query, corpus
