@@ -115,10 +115,10 @@ class _Composition:
         matches = self._matches()
         if matches:
             self._add_best(matches[0])
-        self._add_entries(min(int(room * settings.memory_share), draft.left))
-        if settings.latest_share:
-            share = max(int(room * settings.latest_share), min(room // 3, _LEAST_LATEST))
-            self._add_latest(min(share, draft.left), _LATEST_RUN, gather=True)
+        least = min(room // 3, _LEAST_LATEST) if settings.latest_share else 0
+        for_latest = max(int(room * settings.latest_share), least)
+        self._add_entries(min(int(room * settings.memory_share), max(draft.left - for_latest, draft.left // 3)))
+        self._add_latest(min(for_latest, draft.left), _LATEST_RUN, gather=True)
         self._add_matches(matches[1:])
         self._add_entries(draft.left if self._query else draft.left // 2)
         for number, line in self._cut.items():

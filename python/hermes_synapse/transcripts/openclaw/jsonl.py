@@ -47,7 +47,7 @@ def _load(file: Path, note: Callable[[str], None], named: bool) -> list[dict[str
     events = [event for event in parsed.values() if "type" in event]
     if parsed and not any(event["type"] in ("session", "message") for event in events):
         if named:
-            raise InputError(f"{file} is not an OpenClaw transcript")
+            raise InputError(f"{file} is not an OpenClaw transcript, which has a JSON event on each line")
         note(f"left out {file}, which is not an OpenClaw transcript")
         return []
     if damaged := [number for number, event in parsed.items() if not event and number < len(lines)]:
