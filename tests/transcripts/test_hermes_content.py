@@ -102,3 +102,10 @@ def test_an_undo_in_a_branch_leaves_the_trunk(db):
     db.chat("trunk", "shared").chat("branch", parent_session_id="trunk", model_config='{"_branched_from": "trunk"}')
     db.message("branch", "user", "shared", active=0)
     assert texts(db) == ["shared"]
+
+
+def test_a_repeat_that_was_undone_before_a_compaction_takes_nothing_with_it(db):
+    db.chat("s", "go on", "ok", "go on", "ok", "go on", "done")
+    db.execute("UPDATE messages SET active = 0, compacted = id NOT IN (3, 4)")
+    db.chat("s", SUMMARY, "done", "next")
+    assert texts(db) == ["go on", "ok", "go on", "done", "next"]

@@ -117,3 +117,10 @@ def test_the_settings_choose_the_budget_and_its_shares(db, busy):
     (db.home / "synapse.yaml").write_text("brief: {memory_share: 2}")
     with pytest.raises(InputError, match="memory_share"):
         brief()
+
+
+def test_a_long_latest_turn_is_whole_if_there_is_room_and_leaves_room_if_not(db):
+    report = " ".join(f"Firing {n} went well." for n in range(120))
+    db.chat("s", "How did it go?", report)
+    assert report in brief().text
+    assert [quote.text[:14] for quote in brief(tokens=400).latest] == ["How did it go?", report[:14]]

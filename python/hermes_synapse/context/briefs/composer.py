@@ -99,7 +99,7 @@ class _Composition:
         self._draft = Draft(int(composer.settings.tokens), sections)
         self._room = self._draft.left
         self._shown: dict[object, int] = {}  # from what was said to the turn that says it
-        self._cut: dict[int, Line] = {}  # the whole lines of the matches that were cut
+        self._cut: dict[int, Line] = {}  # the whole lines of those that were cut, the worthiest first
         entries: dict[str, tuple[int, int, _Entry]] = {}
         for number, section in enumerate(sections):
             for place, entry in enumerate(map(composer.entry, section.entries)):
@@ -121,11 +121,11 @@ class _Composition:
         self._add_latest(min(for_latest, draft.left), _LATEST_RUN, gather=True)
         self._add_matches(matches[1:])
         self._add_entries(draft.left if self._query else draft.left // 2)
-        for number, line in self._cut.items():
-            self._lengthen(line, draft.lines[number].tokens + draft.left)
+        self._lengthen_cuts(room if matches else room // 3)
         if settings.latest_share or not self._query:
             self._add_latest(draft.left, _MOST_LATEST if self._query else None)
         self._add_entries(draft.left)
+        self._lengthen_cuts(room)
         return draft.finish()
 
     def _matches(self) -> list[int]:
@@ -137,7 +137,7 @@ class _Composition:
         for (key, line), parts in zip(self._exchange(number), (3, 6), strict=False):
             most = min(max(self._room // parts, _SHORT_TEXT), self._draft.left - self._draft.overhead(RELEVANT, line))
             if cut := self._fit(line, most):
-                self._add_match(key, line, cut)
+                self._add(RELEVANT, key, line, cut)
 
     def _add_matches(self, numbers: Iterable[int]) -> None:
         """Each with its question or answer, or not at all."""
@@ -151,25 +151,26 @@ class _Composition:
                 if key not in self._shown and (cut := self._fit(line, most)):
                     cuts.append((key, line, cut))
                     cost += cut.tokens + 1
-                elif (shown := draft.lines.get(line.quote.number)) and shown != line:
-                    self._cut[line.quote.number] = line
             if cuts and cost + draft.overhead(RELEVANT, cuts[0][2]) - 1 > draft.left:
                 if (misses := misses + 1) == _MOST_MISSES:
                     return
                 continue
             for item in cuts:
-                self._add_match(*item)
+                self._add(RELEVANT, *item)
 
-    def _add_match(self, key: object, line: Line, cut: Line) -> None:
-        if key not in self._shown and self._draft.add(RELEVANT, cut):
+    def _add(self, part: str, key: object, line: Line, cut: Line) -> None:
+        if key not in self._shown and self._draft.add(part, cut):
             self._shown[key] = line.quote.number
             if cut is not line:
                 self._cut[line.quote.number] = line
 
-    def _lengthen(self, line: Line, tokens: int) -> None:
-        """Show up to `tokens` of a turn that was cut shorter."""
-        if tokens - self._draft.lines[line.quote.number].tokens >= _SHORTEST_CUT and (cut := self._fit(line, tokens)):
-            self._draft.replace(cut)
+    def _lengthen_cuts(self, most: int) -> None:
+        draft = self._draft
+        for number, line in self._cut.items():
+            shown = draft.lines[number].tokens
+            tokens = min(shown + draft.left, line.tokens, most)
+            if tokens >= min(shown + _SHORTEST_CUT, line.tokens) > shown and (cut := self._fit(line, tokens)):
+                draft.replace(cut)
 
     def _add_latest(self, tokens: int, turns: int | None, gather: bool = False) -> None:
         """With `gather`, turns that are already shown move here, so that the conversation's end reads in one piece."""
@@ -182,15 +183,12 @@ class _Composition:
             if shown := draft.lines.get(line.quote.number):
                 if gather:
                     draft.move_to_latest(shown)
-                elif shown != line:
-                    self._lengthen(line, min(most, shown.tokens + available))
                 continue
             # Only the newest turn is cut for lack of room: a stump of an older one is not worth its tokens.
             cut = self._fit(line, most if draft.has_latest else min(most, available))
             if cut is None or cut.tokens > available:
                 return
-            draft.add(LATEST, cut)
-            self._shown[key] = line.quote.number
+            self._add(LATEST, key, line, cut)
 
     def _distinct_latest(self) -> Iterator[tuple[object, Line]]:
         repeats = 0

@@ -6,91 +6,93 @@ messages in order. Somebody who later says the same thing again is not a copy.
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 
 from hermes_synapse.transcripts.hermes.sessions import Session
 
+Row = tuple[int, str, str, str, float, int]
+"""A message's id, session, role, text, time and state. A plain tuple, as SQLite returns it."""
+
+# The bits of a state.
+INACTIVE, COMPACTED, OBSERVED, SUMMARY = 1, 2, 4, 8
+ARCHIVED = INACTIVE | COMPACTED
+"""Summarised away. A message that is only inactive was undone."""
+
 _LONGEST_HEAD = 32  # the host keeps 3 unless it is set otherwise
+_content = itemgetter(2, 3)
 
 
-class Stored(NamedTuple):
-    id: str
-    content: tuple[str, str]
-    """The role and the text."""
-    time: float
-    summary: bool
-    compacted: bool
-    undone: bool
-
-
-def find_hidden(messages: Mapping[str, Sequence[Stored]], sessions: Mapping[str, Session]) -> set[str]:
+def find_hidden(rows: Mapping[str, Sequence[Row]], sessions: Mapping[str, Session]) -> set[int]:
     """The ids of copies, and of originals whose copy the user undid. `sessions` lists parents first."""
-    hidden: set[str] = set()
+    counts = Counter(map(itemgetter(3), chain.from_iterable(rows.values())))
+    repeated = {text for text, count in counts.items() if count > 1}
+    hidden: set[int] = set()
     histories: dict[str, _History] = {}
     for name, session in sessions.items():
-        if name in messages:
-            history = histories.get(session.copied_from or "") or _History([])
-            history = histories[name] = _History(history.said) if session.branch else history
-            history.extend(messages[name], hidden)
+        if name in rows:
+            history = histories.get(session.copied_from or "") or _History([], repeated)
+            history = histories[name] = _History(history.said, repeated) if session.branch else history
+            history.extend(rows[name], hidden)
     return hidden
 
 
 class _History:
-    """The originals of one conversation, across the sessions that continue it."""
+    """The originals of one conversation, across the sessions that continue it. Only `repeated` texts are indexed."""
 
-    def __init__(self, inherited: Sequence[Stored]) -> None:
-        self.said: list[Stored] = []
-        self._inherited = len(inherited)
+    def __init__(self, inherited: Sequence[Row], repeated: Container[str]) -> None:
+        self.said: list[Row] = []
+        self._inherited, self._repeated = len(inherited), repeated
         self._places: dict[tuple[str, str], list[int]] = {}
-        self._dated: dict[tuple[tuple[str, str], float], int] = {}
-        for message in inherited:
-            self._add(message)
+        self._dated: dict[tuple[str, str, float], int] = {}
+        for row in inherited:
+            self._add(row)
 
-    def extend(self, messages: Sequence[Stored], hidden: set[str]) -> None:
+    def extend(self, rows: Sequence[Row], hidden: set[int]) -> None:
         cursor: int | None = 0  # where the next copy's original may lie; None outside a run of copies
-        compacted = False
-        reworked = bool(self.said)
-        for message in messages:
-            if message.summary and cursor is None:
+        archived, reworked = False, bool(self.said)
+        for row in rows:
+            number, _, role, text, time, state = row
+            undone = state & ARCHIVED == INACTIVE
+            if state & SUMMARY and cursor is None:
                 self._take_back_head(hidden)
-            if message.summary or (compacted and not message.compacted and not message.undone):
+            if state & SUMMARY or (archived and not state & INACTIVE):
                 cursor, reworked = 0, True
-            if not message.undone:
-                compacted = message.compacted
-            if not message.content[1]:
+            archived = archived if undone else bool(state & INACTIVE)
+            if not text:
                 continue
-            place = self._next_place(message, cursor)
+            place = None if cursor is None else self._next_place(role, text, cursor)
             cursor = None if place is None else place + 1
             if reworked:  # the old time, where it was kept, is the surer sign
-                place = self._dated.get((message.content, message.time), place)
-            if place is None:
-                if not message.undone:
-                    self._add(message)
-                continue
-            hidden.add(message.id)
-            if message.undone and place >= self._inherited:  # an undo in a branch leaves its parent alone
-                hidden.add(self.said[place].id)
+                place = self._dated.get((role, text, time), place)
+            if place is not None:
+                hidden.add(number)
+                if undone and place >= self._inherited:  # an undo in a branch leaves its parent alone
+                    hidden.add(self.said[place][0])
+            elif not undone:
+                self._add(row)
 
-    def _next_place(self, message: Stored, cursor: int | None) -> int | None:
-        if cursor is None:
-            return None
-        places = self._places.get(message.content, [])
+    def _next_place(self, role: str, text: str, cursor: int) -> int | None:
+        places = self._places.get((role, text), [])
         index = bisect_left(places, cursor)
         return places[index] if index < len(places) else None
 
-    def _add(self, message: Stored) -> None:
-        self._places.setdefault(message.content, []).append(len(self.said))
-        self._dated[message.content, message.time] = len(self.said)
-        self.said.append(message)
+    def _add(self, row: Row) -> None:
+        _, _, role, text, time, _ = row
+        if text in self._repeated:
+            self._places.setdefault((role, text), []).append(len(self.said))
+            self._dated[role, text, time] = len(self.said)
+        self.said.append(row)
 
-    def _take_back_head(self, hidden: set[str]) -> None:
+    def _take_back_head(self, hidden: set[int]) -> None:
         """Once a later compaction has archived them too, only the summary behind them gives the first copies away."""
         for size in range(min(len(self.said) // 2, _LONGEST_HEAD), 0, -1):
-            if all(a.content == b.content for a, b in zip(self.said[:size], self.said[-size:], strict=True)):
-                for _ in range(size):
-                    copy = self.said.pop()
-                    self._places[copy.content].pop()
-                    self._dated[copy.content, copy.time] = self._places[copy.content][0]
-                    hidden.add(copy.id)
+            if list(map(_content, self.said[:size])) == list(map(_content, self.said[-size:])):
+                for original in reversed(range(size)):
+                    number, _, role, text, time, _ = self.said.pop()
+                    self._places[role, text].pop()
+                    self._dated[role, text, time] = original
+                    hidden.add(number)
                 return

@@ -7,45 +7,45 @@ from typing import Any
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.text.fence import MARKER, is_ours
 from hermes_synapse.transcripts.hermes.content import FIRST_CHARACTERS, Kind, plain_text, read_content, split_speaker
-from hermes_synapse.transcripts.hermes.copies import Stored, find_hidden
+from hermes_synapse.transcripts.hermes.copies import ARCHIVED, INACTIVE, OBSERVED, SUMMARY, Row, find_hidden
 from hermes_synapse.transcripts.hermes.sessions import Session
 from hermes_synapse.transcripts.keys import UNKNOWN
 from hermes_synapse.transcripts.model import Origin, Turn
 from hermes_synapse.transcripts.requests import Call, Event, Result
 from hermes_synapse.transcripts.values import LATEST_SECONDS, as_list, as_name, as_object, as_seconds
 
-# The bits of a row's `state`.
-INACTIVE, COMPACTED, OBSERVED = 1, 2, 4
-
 
 class MessageReader:
-    """Takes the rows of a read in order of id. A row is (id, session, role, content, time, state)."""
+    """Takes the rows of one read, in order of id."""
 
-    def __init__(self, sessions: Mapping[str, Session], compacted: Iterable[str]) -> None:
-        """`compacted` names the sessions that were compacted in place."""
+    def __init__(self, sessions: Mapping[str, Session], reworked: Iterable[str]) -> None:
+        """`reworked` names the sessions that have inactive rows."""
         self._sessions = sessions
         related = {n for name, s in sessions.items() if s.copied_from for n in (name, s.copied_from)}
-        self._stored: dict[str, list[Stored]] = {name: [] for name in related.union(compacted)}
+        self._stored: dict[str, list[Row]] = {name: [] for name in related.union(reworked)}
         self._events: list[Event] = []
         self._started_by_us: dict[str, bool] = {}
         self._in_our_task: set[str] = set()
-        self._ordinary: dict[str, Origin] = {}  # the sessions whose next row depends on no earlier one
+        self._ordinary: dict[str, Origin] = {}  # the sessions whose next turn has the session's own origin
 
-    def add_turns(self, rows: Iterable[Any]) -> None:
+    def add_turns(self, rows: Iterable[Row]) -> None:
         """`add` for many rows with content. Most need no reading, and this loop is most of a brief's cold start."""
-        ordinary, append, new = self._ordinary.get, self._events.append, tuple.__new__
-        for number, name, role, content, time, state in rows:
+        ordinary, stored, append, new = self._ordinary.get, self._stored, self._events.append, tuple.__new__
+        for row in rows:
+            number, name, role, content, time, state = row
             if (
                 (origin := ordinary(name))
-                and not state
+                and (not state or state == ARCHIVED)
                 and content[0] not in FIRST_CHARACTERS
                 and MARKER not in content
                 and type(time) is float
                 and 0.0 < time < LATEST_SECONDS
             ):
                 append(new(Turn, (f"{number}", role, content, time, origin)))
+                if name in stored:
+                    stored[name].append(row)
             else:
-                self.add(number, name, role, content, time, state)
+                self.add(*row)
 
     def add(
         self,
@@ -61,7 +61,7 @@ class MessageReader:
         """`calls` and `call` are the row's `tool_calls` and `tool_call_id`."""
         if name not in self._sessions:  # left behind by a deleted session, so nobody's
             return
-        id, time, undone = str(number), as_seconds(time), state & (INACTIVE | COMPACTED) == INACTIVE
+        id, time, undone = str(number), as_seconds(time), state & ARCHIVED == INACTIVE
         events: list[Event] = []
         if role == "tool":
             text, kind = f"result {call}", Kind.SAID  # a compaction shortens the output, but keeps the id
@@ -77,11 +77,10 @@ class MessageReader:
         if not undone:
             self._events += events
         if name in self._stored:
-            compacted = bool(state & COMPACTED)
-            self._stored[name].append(Stored(id, (role, text), time, kind is Kind.SUMMARY, compacted, undone))
+            self._stored[name].append((number, name, role, text, time, state | SUMMARY * (kind is Kind.SUMMARY)))
 
     def events(self) -> list[Event]:
-        hidden = find_hidden(self._stored, self._sessions)
+        hidden = set(map(str, find_hidden(self._stored, self._sessions)))
         return [event for event in self._events if event.id not in hidden] if hidden else self._events
 
     def _turn(self, turn: Turn, kind: Kind, state: int) -> Turn:
@@ -114,7 +113,7 @@ class MessageReader:
             self._ordinary.pop(name, None)
         else:
             self._in_our_task.discard(name)
-            if not origin.group and name not in self._stored:
+            if not origin.group:
                 self._ordinary[name] = origin
 
 

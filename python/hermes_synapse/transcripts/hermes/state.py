@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from hermes_synapse.transcripts.database import Snapshot
-from hermes_synapse.transcripts.hermes.messages import COMPACTED, INACTIVE, OBSERVED, MessageReader
+from hermes_synapse.transcripts.hermes.copies import COMPACTED, INACTIVE, OBSERVED
+from hermes_synapse.transcripts.hermes.messages import MessageReader
 from hermes_synapse.transcripts.hermes.sessions import read_sessions
 from hermes_synapse.transcripts.model import Request, Turn
 from hermes_synapse.transcripts.requests import group_requests
@@ -69,9 +70,9 @@ class StateLayout:
         return roots
 
     def _reader(self) -> MessageReader:
-        query = "SELECT DISTINCT session_id FROM messages WHERE active = 0 AND compacted"
-        compacted = self._database.rows(query) if {"active", "compacted"} <= self._columns else []
-        return MessageReader(self._sessions, (name for (name,) in compacted))
+        query = "SELECT DISTINCT session_id FROM messages WHERE active = 0"
+        reworked = self._database.rows(query) if "active" in self._columns else []
+        return MessageReader(self._sessions, (name for (name,) in reworked))
 
     def _rows(self, wanted: Collection[str] | None, content: str, condition: str, *extra: str) -> Iterator[Any]:
         # `api_content` is never read: it holds recalled text beside the user's own.
