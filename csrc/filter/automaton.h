@@ -16,22 +16,42 @@
 /* Two classes that no character has: the edge of the text, and a marker that hides what was there. */
 enum { SYN_CLASS_EDGE, SYN_CLASS_MARKER };
 
+typedef enum {
+    SYN_REMOVES_NOTHING,
+    SYN_REMOVES_MATCH,
+    SYN_REMOVES_GROWN,  /* the match, grown leftwards */
+    SYN_REMOVES_BEFORE, /* only what it grows by */
+    SYN_REMOVES_ATTEMPT /* the match and all that led to it */
+} syn_removal;
+
+#define SYN_MAX_GUARDS 7
+
+/* See python/hermes_synapse/privacy/rules/README.md. */
 typedef struct {
-    uint16_t kind;    /* SYN_NONE keeps the kind of the rule that led here */
-    uint16_t then;    /* the mode to go on in if nothing is removed, or SYN_NONE */
-    uint16_t removes; /* whether the match is a secret */
-    uint16_t reaches_back;
-    uint8_t back[32]; /* a bit for each symbol that the match grows over, leftwards */
+    uint16_t kind;      /* SYN_NONE keeps the kind of the rule that led here */
+    uint16_t then;      /* the mode to go on in, or SYN_NONE */
+    uint16_t removes;   /* a syn_removal */
+    uint16_t unless[SYN_MAX_GUARDS]; /* modes whose match at the same place ends the attempt; 0 after the last */
+    uint8_t back[32];   /* a bit for each symbol that SYN_REMOVES_GROWN and SYN_REMOVES_BEFORE reach back over */
     char check[16];
 } syn_rule;
+
+/* A state has few distinct successors, and many states group the classes alike. Storing the two apart makes the tables
+ * a tenth of the size of a matrix. */
+typedef struct {
+    uint32_t grouping, targets; /* offsets */
+} syn_row;
 
 /* A state accepts one step late, having seen the character after the match. State 0 is dead, those below `stopping`
  * accept and lead nowhere, and those below `accepting` accept. Mode 0 is where each attempt starts. */
 typedef struct {
-    uint32_t states, classes, stopping, accepting, modes, rule_count, range_count, kind_count, reads_escapes;
+    uint32_t reads_escapes, states, classes, stopping, accepting, modes, rule_count, kind_count;
+    uint32_t range_count, target_count, grouping_size;
     const uint64_t *prefilter; /* SYN_PREFILTER_SIZE entries */
     const uint32_t *ranges;    /* first code point << 8 | symbol, ascending from U+0080 */
-    const uint16_t *next;      /* [state][class] */
+    const syn_row *rows;       /* [state] */
+    const uint16_t *targets;
+    const uint8_t *groupings;
     const uint16_t *start;     /* [mode][class of the character before] */
     const uint16_t *rule_of;   /* [accepting state] */
     const syn_rule *rules;
@@ -39,6 +59,11 @@ typedef struct {
     uint8_t symbol_of[0x10000];
     syn_check checks[]; /* [rule]; NULL where there is none */
 } syn_automaton;
+
+static inline unsigned syn_automaton_next(const syn_automaton *a, unsigned state, unsigned symbol_class) {
+    syn_row row = a->rows[state];
+    return (a->targets + row.targets)[(a->groupings + symbol_class)[row.grouping]];
+}
 
 /* Borrows `tables`, which must be 8-byte aligned and outlive the result. The caller frees the result with free().
  * NULL if the tables are damaged or memory is short. */

@@ -2,58 +2,43 @@
 
 #include "filter/ascii.h"
 
-#define MAX_DIGITS 24
+#define MAX_CARD_DIGITS 19
 
 static size_t capped(size_t length) { return length < SYN_REACH ? length : SYN_REACH; }
 
-/* The digits of a match, with X as ten. Returns how many, or 0 if they are too many or all alike. */
-static size_t read_digits(const uint8_t *match, size_t length, unsigned *digits) {
-    size_t count = 0;
-    bool varied = false;
-    for (size_t i = 0; i < capped(length); i++) {
-        if (!syn_is_digit(match[i]) && (match[i] | 0x20) != 'x') continue;
-        if (count == MAX_DIGITS) return 0;
-        digits[count] = syn_is_digit(match[i]) ? (unsigned)(match[i] - '0') : 10;
-        varied |= digits[count++] != digits[0];
-    }
-    return varied ? count : 0;
-}
-
-static size_t luhn(const uint8_t *match, size_t length, size_t before) {
-    (void)before;
-    unsigned digits[MAX_DIGITS], sum = 0;
-    size_t count = read_digits(match, length, digits);
+static bool passes_luhn(const unsigned *digits, size_t count) {
+    unsigned sum = 0;
     for (size_t i = 0; i < count; i++) {
         unsigned digit = digits[count - 1 - i];
         sum += i % 2 ? digit * 2 % 10 + digit / 5 : digit;
     }
-    return count && sum % 10 == 0 ? length : 0;
+    return sum % 10 == 0;
 }
 
-/* Whether the digit at `last` is the Brazilian check digit of those before it, with weights from 2 to `heaviest`. */
-static bool ends_modulo_11(const unsigned *digits, size_t last, unsigned heaviest) {
-    unsigned sum = 0;
-    for (size_t i = 0; i < last; i++) sum += digits[last - 1 - i] * (2 + (unsigned)i % (heaviest - 1));
-    return sum * 10 % 11 % 10 == digits[last];
+/* Four numbers of four digits that rise in small steps, such as ports or years. */
+static bool is_series(const unsigned *digits) {
+    unsigned previous = 0;
+    for (const unsigned *d = digits; d < digits + 16; d += 4) {
+        unsigned group = d[0] * 1000 + d[1] * 100 + d[2] * 10 + d[3];
+        if (d > digits && (group <= previous || group > previous + 100)) return false;
+        previous = group;
+    }
+    return true;
 }
 
-/* A CPF has 11 digits and a CNPJ 14. */
-static size_t brazilian(const uint8_t *match, size_t length, size_t before) {
+static size_t card(const uint8_t *match, size_t length, size_t before) {
     (void)before;
-    unsigned digits[MAX_DIGITS];
-    size_t count = read_digits(match, length, digits);
-    if (count != 11 && count != 14) return 0;
-    unsigned heaviest = count == 11 ? 11 : 9;
-    return ends_modulo_11(digits, count - 2, heaviest) && ends_modulo_11(digits, count - 1, heaviest) ? length : 0;
-}
-
-/* ISO 7064 MOD 11-2, as in a Chinese resident identity number. */
-static size_t resident(const uint8_t *match, size_t length, size_t before) {
-    (void)before;
-    unsigned digits[MAX_DIGITS], sum = 0;
-    size_t count = read_digits(match, length, digits);
-    for (size_t i = 0; i < count; i++) sum = (sum * 2 + digits[i]) % 11;
-    return sum == 1 ? length : 0;
+    unsigned digits[MAX_CARD_DIGITS];
+    size_t count = 0, end_of_16 = 0;
+    for (size_t i = 0; i < capped(length) && count < MAX_CARD_DIGITS; i++) {
+        if (!syn_is_digit(match[i])) continue;
+        digits[count++] = (unsigned)(match[i] - '0');
+        if (count == 16) end_of_16 = i + 1;
+    }
+    if (count == 16 && is_series(digits)) return 0;
+    if (passes_luhn(digits, count)) return length;
+    /* What looked like a fifth group may be the security code after a shorter number. */
+    return count > 16 && !syn_is_digit(match[end_of_16]) && passes_luhn(digits, 16) ? length : 0;
 }
 
 static unsigned modulo_97(unsigned rest, uint8_t c) {
@@ -76,18 +61,27 @@ static size_t iban(const uint8_t *match, size_t length, size_t before) {
     return valid;
 }
 
+/* Whether what follows the `://` of a URL is still its login at `end`. A password may hold a slash; a port may not. */
+static bool is_login(const uint8_t *start, const uint8_t *end) {
+    for (const uint8_t *c = start; c < end; c++) {
+        if (*c == '/' || *c == '?') return false;
+        if (*c == ':' && !syn_is_digit(c[1])) break;
+    }
+    return true;
+}
+
 /* `name@host` is no address where it is the login of a URL. */
 static size_t mailbox(const uint8_t *match, size_t length, size_t before) {
     for (size_t back = 1; back + 2 <= capped(before); back++) {
         const uint8_t *c = match - back;
-        if (*c == '/') return c[-1] == '/' && c[-2] == ':' ? 0 : length;
-        if (*c <= ' ' || *c > '~' || syn_is_one_of(*c, "\"'<>,;?|\\")) break;
+        if (*c == '/' && c[-1] == '/' && c[-2] == ':') return is_login(c + 1, match) ? 0 : length;
+        if (*c <= ' ' || *c > '~' || syn_is_one_of(*c, "\"'<>,;|\\")) break;
     }
     return length;
 }
 
 typedef struct {
-    size_t letters, digits, symbols;
+    size_t letters, digits, signs, odd_signs;
     size_t numbers;  /* runs of digits */
     size_t in_words; /* letters in runs that can be spoken */
 } makeup;
@@ -121,7 +115,8 @@ static makeup measure(const uint8_t *value, size_t length) {
             m.letters += end - i;
             if (can_be_spoken(value + i, end - i)) m.in_words += end - i;
         } else {
-            m.symbols += !syn_is_one_of(value[i], " -_./':,()[]");
+            m.signs++;
+            m.odd_signs += !syn_is_one_of(value[i], " -_./':,()[]");
         }
     }
     return m;
@@ -132,7 +127,7 @@ static size_t generated(const uint8_t *match, size_t length, size_t before) {
     (void)before;
     makeup m = measure(match, capped(length));
     size_t content = m.letters + m.digits;
-    bool unspoken = m.in_words * 5 < content * 3, studded = m.numbers >= 3 && m.in_words * 5 < content * 4;
+    bool unspoken = m.in_words * 5 < content * 3, studded = m.numbers >= 2 && !m.signs && length >= 20;
     return content >= 8 && (unspoken || studded) ? length : 0;
 }
 
@@ -141,16 +136,22 @@ static size_t unusual(const uint8_t *match, size_t length, size_t before) {
     (void)before;
     makeup m = measure(match, capped(length));
     if (m.digits) return length >= 4 ? length : 0;
-    if (m.symbols) return m.letters >= 3 && length >= 6 ? length : 0;
-    return m.letters >= 8 && m.in_words * 2 < m.letters ? length : 0;
+    if (m.odd_signs) return m.letters >= 3 && length >= 6 ? length : 0;
+    return m.letters >= 8 && m.in_words * 5 < m.letters * 3 ? length : 0;
+}
+
+/* For a key that is known by its ending: enough stands before it. */
+static size_t long_enough(const uint8_t *match, size_t length, size_t before) {
+    (void)match, (void)before;
+    return length >= 32 ? length : 0;
 }
 
 syn_check syn_check_named(const char *name) {
     static const struct {
         const char *name;
         syn_check check;
-    } checks[] = {{"luhn", luhn},       {"brazilian", brazilian}, {"resident", resident}, {"iban", iban},
-                  {"mailbox", mailbox}, {"generated", generated}, {"unusual", unusual}};
+    } checks[] = {{"card", card},           {"iban", iban},       {"mailbox", mailbox},
+                  {"generated", generated}, {"unusual", unusual}, {"long", long_enough}};
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++)
         if (!strcmp(name, checks[i].name)) return checks[i].check;
     return NULL;

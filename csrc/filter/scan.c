@@ -8,7 +8,7 @@
 #include "platform.h"
 
 #define CHECKPOINT 64    /* symbols between entries of the memo */
-#define MAX_STEPS 16     /* rules in one attempt, which bounds the words between a cue and its value */
+#define MAX_STEPS 24     /* rules in one attempt, which bounds the words between a cue and its value */
 #define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
 #define UNWRITTEN (-1)   /* in place of a class: the stream goes on, with text that has not come yet */
 
@@ -48,7 +48,7 @@ SYN_INLINE uint16_t start_state(const scanner *s, unsigned mode, size_t at) {
 SYN_INLINE unsigned walk(const scanner *s, unsigned state, size_t at, size_t stop, syn_match *match) {
     const syn_automaton *a = s->automaton;
     for (; at < stop; at++) {
-        unsigned next = a->next[(size_t)state * a->classes + a->class_of[s->text[at]]];
+        unsigned next = syn_automaton_next(a, state, a->class_of[s->text[at]]);
         if (next < a->accepting) {
             if (next) *match = (syn_match){at, (uint16_t)state, (uint16_t)next};
             if (next < a->stopping) return 0;
@@ -63,8 +63,8 @@ static status close_run(const scanner *s, unsigned state, size_t limit, syn_matc
     const syn_automaton *a = s->automaton;
     int after = limit < s->segment.end ? SYN_CLASS_EDGE : s->closing;
     if (after == UNWRITTEN) return NEEDS_TEXT;
-    uint16_t next = a->next[(size_t)state * a->classes + (unsigned)after];
-    if (next && next < a->accepting) *match = (syn_match){limit, (uint16_t)state, next};
+    unsigned next = syn_automaton_next(a, state, (unsigned)after);
+    if (next && next < a->accepting) *match = (syn_match){limit, (uint16_t)state, (uint16_t)next};
     return DONE;
 }
 
@@ -120,15 +120,30 @@ static status follow(scanner *s) {
 }
 
 /* What a rule that matched from `start` to `end` removes; empty if nothing. */
-static syn_span judge(const scanner *s, unsigned rule_number, size_t start, size_t end) {
+static syn_span removal(const scanner *s, unsigned rule_number, size_t start, size_t end) {
     const syn_rule *rule = &s->automaton->rules[rule_number];
     syn_check check = s->automaton->checks[rule_number];
-    if (!rule->removes || start == end) return (syn_span){0, 0};
-    if (rule->reaches_back) start = syn_reach_back(rule, s->text, s->segment.start, start);
+    switch (rule->removes) {
+    case SYN_REMOVES_MATCH: break;
+    case SYN_REMOVES_ATTEMPT: start = s->position; break;
+    case SYN_REMOVES_BEFORE: end = start; /* fall through */
+    case SYN_REMOVES_GROWN: start = syn_reach_back(rule, s->text, s->segment.start, start); break;
+    default: return (syn_span){0, 0};
+    }
     return (syn_span){start, check ? start + check(s->text + start, end - start, start - s->segment.start) : end};
 }
 
-/* Tries the rules at the cursor, going from mode to mode until one removes something or none leads on. */
+static status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *vetoed) {
+    for (unsigned i = 0; i < SYN_MAX_GUARDS && rule->unless[i] && !*vetoed; i++) {
+        syn_match match;
+        status result = run(s, rule->unless[i], at, &match);
+        if (result != DONE) return result;
+        *vetoed = match.accepted;
+    }
+    return DONE;
+}
+
+/* Tries the rules at the cursor, going from mode to mode until none leads on. */
 SYN_INLINE status attempt(scanner *s) {
     const syn_automaton *a = s->automaton;
     size_t at = s->position, resume = at + 1;
@@ -141,19 +156,22 @@ SYN_INLINE status attempt(scanner *s) {
 
         const syn_rule *rule = &a->rules[a->rule_of[match.accepted]];
         if (rule->kind != SYN_NONE) kind = rule->kind;
-        syn_span secret = judge(s, a->rule_of[match.accepted], at, match.end);
+        syn_span secret = removal(s, a->rule_of[match.accepted], at, match.end);
+        bool found = secret.start < secret.end && kind != SYN_NONE, vetoed = false;
+        if ((found || rule->then != SYN_NONE) && (result = ask_guards(s, rule, at, &vetoed)) != DONE) return result;
+        if (vetoed) break;
+
         /* The search goes on after the first rule's match. So a value is searched too, for a secret that outruns it. */
         size_t taken = rule->removes ? secret.end : match.end;
         if (step == 0 && taken > resume) resume = taken;
-        if (secret.start < secret.end && kind != SYN_NONE) {
-            s->position = resume;
+        if (found) {
+            if ((result = report(s, secret, s->first_kind + kind)) != DONE) return result;
             if (secret.end == match.end && match.end + FOLLOW_STEP > s->horizon) {
                 s->position = match.end;
                 s->cursor->following = match.state;
                 s->cursor->kind = s->first_kind + kind;
+                return follow(s);
             }
-            result = report(s, secret, s->first_kind + kind);
-            return result == DONE ? follow(s) : result;
         }
         mode = rule->then;
         at = match.end;

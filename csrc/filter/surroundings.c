@@ -65,7 +65,7 @@ size_t syn_reach_back(const syn_rule *rule, const uint8_t *text, size_t floor, s
         if (!(rule->back[symbol / 8] >> symbol % 8 & 1)) break;
         at--;
     }
-    while (at < start && text[at] < 0x80 && !syn_is_alnum(text[at])) at++;
+    while (at < start && syn_is_one_of(text[at], ".+-*")) at++; /* punctuation, or the margin of a diff or list */
     return at;
 }
 

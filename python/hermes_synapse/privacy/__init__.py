@@ -1,6 +1,6 @@
 """The secret filter. Everything that the package stores, briefs, traces or logs goes through `door()` first."""
 
 from hermes_synapse.privacy.redactor import Finding, Redactor, redact
-from hermes_synapse.privacy.settings import configured_redactor, door
+from hermes_synapse.privacy.settings import door
 
-__all__ = ["Finding", "Redactor", "configured_redactor", "door", "redact"]
+__all__ = ["Finding", "Redactor", "door", "redact"]

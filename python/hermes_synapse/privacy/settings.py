@@ -20,11 +20,8 @@ def door(config: Config | None = None) -> Redactor:
     Without a `config` this reads the settings again, so keep the result rather than asking for each text.
     """
     config = config or Config.load()
-    return configured_redactor(config) if config.filter_enabled else _open_door()
-
-
-def configured_redactor(config: Config) -> Redactor:
-    """The redactor with the user's patterns and allowances, whether or not filtering is switched off."""
+    if not config.filter_enabled:
+        return _open_door()
     if not config.blocks.get("privacy"):
         return _redactor((), ())
     settings = config.section("privacy", PrivacySettings)

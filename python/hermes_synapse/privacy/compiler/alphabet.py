@@ -34,7 +34,7 @@ class Alphabet:
         class_at = [classes.setdefault(tuple(owner), _FIRST_CLASS + len(classes)) for owner in owners]
         wide = list(dict.fromkeys(class_at[128:]))
         self.size = _FIRST_CLASS + len(classes)
-        if len(wide) > _WIDE_SYMBOLS or self.size > 256:
+        if len(wide) > _WIDE_SYMBOLS or self.size > 255:
             raise LimitError(f"it tells apart more than {_WIDE_SYMBOLS - 1} non-ASCII characters; split it in two")
 
         self.everything = (1 << self.size) - 1

@@ -19,7 +19,10 @@ class Dfa:
     stopping: int
     rule_of: list[int]
     """For each accepting state, and the dead one."""
-    next: "array[int]"
+    rows: "array[int]"
+    """Two offsets for each state, into `groupings` and into `targets`."""
+    groupings: bytes
+    targets: "array[int]"
     start: "array[int]"
 
 
@@ -49,6 +52,15 @@ def _disjoint(moves: Iterable[tuple[int, _Threads]]) -> _Moves:
     return blocks
 
 
+def _grouping(masks: Iterable[int], width: int) -> bytearray:
+    """For each class, which of the masks holds it, counting from 1."""
+    groups = bytearray(width)
+    for group, mask in enumerate(masks, 1):
+        for number in members(mask):
+            groups[number] = group
+    return groups
+
+
 class _Builder:
     def __init__(self, nfa: Nfa) -> None:
         self.nfa = nfa
@@ -71,12 +83,25 @@ class _Builder:
         ranks = [rank(number) for number in range(len(self.states))]
         order = sorted(range(len(ranks)), key=ranks.__getitem__)
         renumbered = {old: new for new, old in enumerate(order)}
+        width = self.nfa.alphabet.size
+        groupings: dict[tuple[int, ...], int] = {}
+        offsets, targets = array("I"), array("H")
+        for old in order:
+            masks = tuple(mask for mask, _ in rows[old])
+            offsets.extend((groupings.setdefault(masks, len(groupings)) * width, len(targets)))
+            targets.extend((0, *(renumbered[state] for _, state in rows[old])))
+        start = array("H")
+        for row in starts:
+            choices = (0, *(renumbered[state] for _, state in row))
+            start.extend(choices[group] for group in _grouping((mask for mask, _ in row), width))
         return Dfa(
             states=len(order),
             stopping=1 + ranks.count(1),
             rule_of=[~min(self.states[old], default=-1) for old in order if ranks[old] < 3],
-            next=self.table([rows[old] for old in order], renumbered),
-            start=self.table(starts, renumbered),
+            rows=offsets,
+            groupings=b"".join(_grouping(masks, width) for masks in groupings),
+            targets=targets,
+            start=start,
         )
 
     def arrivals(self, place: int, mask: int) -> _Moves:
@@ -101,7 +126,11 @@ class _Builder:
         listed = list(moves)
         blocks = _disjoint(listed)
         self.nfa.budget.spend(sum(len(threads) for _, threads in listed + blocks), len(self.states))
-        return [(mask, self.state_number(threads)) for mask, threads in blocks]
+        masks: dict[int, int] = {}
+        for mask, threads in blocks:
+            state = self.state_number(threads)
+            masks[state] = masks.get(state, 0) | mask
+        return sorted((mask, state) for state, mask in masks.items())
 
     def state_number(self, threads: _Threads) -> int:
         if threads not in self.state_numbers:
@@ -111,15 +140,3 @@ class _Builder:
                 self.states.append(state)
             self.state_numbers[threads] = self.state_numbers[state]
         return self.state_numbers[threads]
-
-    def table(self, rows: list[list[tuple[int, int]]], renumbered: dict[int, int]) -> "array[int]":
-        width = self.nfa.alphabet.size
-        table = array("H")
-        for row in rows:
-            cells = [0] * width
-            for mask, state in row:
-                target = renumbered[state]
-                for number in members(mask):
-                    cells[number] = target
-            table.fromlist(cells)
-        return table

@@ -8,7 +8,7 @@ from typing import Any
 
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy.compiler.syntax import Chars, parse
-from hermes_synapse.privacy.compiler.tables import SEARCH, Rule, compile_rules
+from hermes_synapse.privacy.compiler.tables import REMOVALS, SEARCH, Rule, compile_rules
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -19,7 +19,7 @@ RULES_FOLDER = Path(__file__).resolve().parents[1] / "rules"
 
 _MAX_STATES = 65_000
 _TERM = re.compile(r"(?<!\\)\{([a-z][a-z0-9_]*)\}")
-_FIELDS = {"match", "kind", "spare", "then", "check", "otherwise", "back"}
+_FIELDS = {"match", "kind", "spare", "then", "check", "unless", "back", "removes"}
 
 _Terms = dict[str, list[str]]
 
@@ -28,7 +28,7 @@ def compile_rulebook(folder: Path = RULES_FOLDER) -> bytes:
     """The tables of all rules in `folder`, followed by a line that names their kinds."""
     rules = read_rules(folder)
     # The lowest kind names a finding that two rules make, and a shape says more than the name in front of it.
-    ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.removes))
+    ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.then is None))
     kinds = list(dict.fromkeys(rule.kind for rule in ranked if rule.kind))
     return compile_rules(rules, kinds, _MAX_STATES, reads_escapes=True) + b"\n" + " ".join(kinds).encode("ascii")
 
@@ -49,7 +49,9 @@ def read_rules(folder: Path) -> list[Rule]:
                 raise InputError(f"{path}: {entry}: {error}") from None
     if missing := {rule.then for rule in rules if rule.then} - {rule.mode for rule in rules}:
         raise InputError(f"{folder}: no rule is in the mode {min(missing)!r}")
-    return rules
+    for guard in sorted({guard for rule in rules for guard in rule.unless}):
+        rules.append(_rule(guard, {"match": f"{{{guard}}}", "spare": True}, terms))
+    return sorted(rules, key=lambda rule: rule.removes != "nothing" or rule.then is not None)  # a spare wins a tie
 
 
 def _listed(patterns: str | list[str]) -> list[str]:
@@ -79,12 +81,16 @@ def _rule(mode: str, entry: dict[str, Any], terms: _Terms) -> Rule:
     back = parse(_expand([entry["back"]], terms)) if "back" in entry else Chars(())
     if not isinstance(back, Chars) or any(low <= ord(" ") for low, _ in back.ranges):
         raise InputError("`back` must be one set of characters, without white space")
+    usual = "nothing" if entry.get("spare") or "then" in entry else "grown" if "back" in entry else "match"
+    if entry.get("removes", usual) not in REMOVALS:
+        raise InputError(f"`removes` must be one of {', '.join(REMOVALS)}")
     return Rule(
         parse(_expand(_listed(entry["match"]), terms)),
         mode=mode,
         kind=entry.get("kind"),
-        removes=not (entry.get("spare") or "then" in entry),
-        then=entry.get("then") or entry.get("otherwise"),
+        removes=entry.get("removes", usual),
+        then=entry.get("then"),
+        unless=tuple(entry.get("unless", ())),
         check=entry.get("check", ""),
         back=back.ranges,
     )

@@ -13,8 +13,11 @@ from hermes_synapse.privacy.compiler.syntax import Node, Ranges, parse
 
 SEARCH = "search"
 MAX_PATTERN_STATES = 20_000
+REMOVALS = ("nothing", "match", "grown", "before", "attempt")
 
 _NONE = 0xFFFF
+_MAX_GUARDS = 7
+_RULE = struct.Struct(f"<3H{_MAX_GUARDS}H32s16s")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,9 @@ class Rule:
     pattern: Node
     mode: str = SEARCH
     kind: str | None = None
-    removes: bool = True
+    removes: str = "match"
     then: str | None = None
+    unless: tuple[str, ...] = ()
     check: str = ""
     back: Ranges = ()
 
@@ -48,18 +52,24 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
         kind = _NONE if rule.kind is None else kinds.index(rule.kind)
         then = _NONE if rule.then is None else modes.index(rule.then)
         back = sum(1 << symbol for symbol in alphabet.symbols(alphabet.masks[rule.back])).to_bytes(32, "little")
-        return struct.pack("<4H32s16s", kind, then, rule.removes, bool(rule.back), back, rule.check.encode())
+        guards = [modes.index(guard) for guard in rule.unless] + [0] * (_MAX_GUARDS - len(rule.unless))
+        return _RULE.pack(kind, then, REMOVALS.index(rule.removes), *guards, back, rule.check.encode())
 
-    sizes = (dfa.states, alphabet.size, dfa.stopping, len(dfa.rule_of), len(modes), len(rules))
+    # Spare targets at the end let the loader vouch for a row without reading its grouping.
+    targets = dfa.targets.tobytes() + bytes(2 * 256)
+    sizes = (dfa.states, alphabet.size, dfa.stopping, len(dfa.rule_of), len(modes), len(rules), len(kinds))
+    lengths = (len(alphabet.wide_ranges), len(targets) // 2, len(dfa.groupings))
     return b"".join(
         [
-            struct.pack("<4s9I", b"DFA1", *sizes, len(alphabet.wide_ranges), len(kinds), reads_escapes),
+            struct.pack("<4s11I", b"DFA1", reads_escapes, *sizes, *lengths),
             build_prefilter(nfa, starts[0]),
             *(struct.pack("<I", first << 8 | symbol) for first, symbol in alphabet.wide_ranges),
-            dfa.next.tobytes(),
+            dfa.rows.tobytes(),
+            targets,
             dfa.start.tobytes(),
             struct.pack(f"<{len(dfa.rule_of)}H", *dfa.rule_of),
             *map(record, rules),
             bytes(alphabet.class_of_symbol).ljust(256, b"\0"),
+            dfa.groupings,
         ]
     )
