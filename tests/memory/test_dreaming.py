@@ -77,7 +77,9 @@ def test_rewordings_merge_and_part_again_when_one_is_undone(memory):
         ("Deploy before Friday", "Deploy after Friday"),
         ("The core is in C++", "The core is in C#"),
         ("Ana reports to Ben", "Ben reports to Ana"),
-        ("The freezer is at -5", "The freezer is at 5"),
+        ("Drawer -5 holds the fuses", "Drawer 5 holds the fuses"),
+        ("Rex is 5 years old", "Rex is 20 kg"),
+        ("We opened issue 5", "We opened issue 6"),
         ("We follow plan A", "We follow plan"),
     ],
 )
@@ -92,6 +94,8 @@ def test_lookalikes_stay_apart(memory, pair):
     ("old", "new"),
     [
         ("The VPN is needed for staging", "The VPN is not needed for staging"),
+        ("The deploy target is eu-west-1", "The deploy target is us-east-2."),
+        ("端口是8080", "端口是9090"),
         ("Der Server ist nicht erreichbar", "Der Server ist erreichbar"),
         ("O backup corre no domingo", "O backup não corre no domingo"),
         ("测试环境需要密码", "测试环境不需要密码"),

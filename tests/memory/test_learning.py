@@ -212,7 +212,16 @@ def test_remembered_and_observed_facts_replace_each_other(memory):
 def test_remembering_a_fuller_wording_loses_nothing(memory):
     memory.observe("I like tea", time=T0)
     fuller = memory.remember("I like tea because it keeps me calm")
-    assert fuller.text in said(memory)
+    assert (said(memory), fuller.support) == ({fuller.text}, 2)
+    memory.observe("I don't like tea anymore")
+    assert fuller.text not in said(memory)
+
+
+def test_a_change_to_one_part_of_a_remembered_text_spares_the_rest(memory):
+    memory.remember("I live in Porto and the key is under the mat")
+    memory.observe("I moved to Braga")
+    assert len(memory.recall("key")) == 1
+    assert texts(memory.recall("where do I live?", k=1)) == ["I moved to Braga"]
 
 
 def test_remember_says_what_it_redacted(memory):

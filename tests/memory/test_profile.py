@@ -90,6 +90,11 @@ def test_each_layer_is_refreshed_on_its_own_cadence(hermes_home):
         assert [turn.supplement[0][:7] for turn in turns] == ["Locker0", "Locker0", "Locker2", "Locker2", "Locker4"]
 
 
+def test_what_was_talked_away_leaves_the_summary(memory):
+    tell(memory, "I live in Braga", "Forget that I live in Braga", session="s")
+    assert memory.context(session="s").text == ""
+
+
 def test_a_correction_does_not_wait_for_the_cadence(memory):
     memory.observe("I live in Porto")
     memory.context(session="s")

@@ -95,6 +95,8 @@ UNRELATED = [
     "Do I like opera?",
     "Which car do I drive?",
     "Where does my sister live?",
+    "my build does not work",
+    "I want to move this function to another file",
     "quantum chromodynamics",
     "Qual é a capital da Austrália?",
     "Wie hoch ist der Eiffelturm?",
@@ -140,6 +142,12 @@ def test_the_users_own_fact_comes_before_a_relatives(memory):
     memory.remember("My sister lives in Faro")
     assert texts(memory.recall("where do I live?")) == ["I moved to Braga"]
     assert texts(memory.recall("where does my sister live?")) == ["My sister lives in Faro"]
+
+
+def test_a_fact_in_the_right_slot_comes_before_one_with_the_same_word(memory):
+    memory.observe("I moved to Braga")
+    memory.remember("Docs live in /srv/docs")
+    assert {memory.recall(query)[0].text for query in ("city", "lives in", "live")} == {"I moved to Braga"}
 
 
 def test_a_deduction_is_left_out_beside_its_premise(memory):

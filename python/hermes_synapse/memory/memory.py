@@ -101,7 +101,7 @@ class Memory:
 
     def withdraw(self, session: str, ids: Iterable[MessageId] | None = None, *, agent: str = MAIN_AGENT) -> int:
         """Delete a session's undone messages (default: all) and their effect on facts. Returns their number."""
-        if isinstance(ids, str):
+        if isinstance(ids, str) or not isinstance(ids, Iterable | None):
             raise InputError("ids must be a list of message ids, not one id")
         parts, wanted = self._parts, None if ids is None else set(ids)
         with parts.db.write():

@@ -1,6 +1,7 @@
 """The stores and helpers behind one `Memory`, which its deriver, dreamer and profile share."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.config import Config
@@ -9,6 +10,7 @@ from hermes_synapse.memory.facts.ledger import Ledger
 from hermes_synapse.memory.messages import MessageStore
 from hermes_synapse.memory.schema import FORMAT
 from hermes_synapse.memory.settings import MemorySettings
+from hermes_synapse.models.embeddings import configured_embedder
 from hermes_synapse.models.llm import configured_model
 from hermes_synapse.privacy import door
 from hermes_synapse.storage import Database
@@ -19,14 +21,14 @@ class Parts:
         self.settings = config.section("memory", MemorySettings)
         self.redactor = door(config)
         self.lexicon = lexicon(self.settings.domains)
-        self.model = configured_model(config)
-        self.db = Database(path, FORMAT)
-        try:
-            self.messages = MessageStore(self.db, self.redactor)
+        with ExitStack() as opened:
+            self.model = configured_model(config)
+            if self.model:
+                opened.callback(self.model.close)
+            self.db = opened.enter_context(Database(path, FORMAT))
+            self.messages = MessageStore(self.db, self.redactor, configured_embedder(config))
             self.ledger = Ledger(self.db, self.lexicon, config.owner)
-        except BaseException:
-            self.close()
-            raise
+            self._opened = opened.pop_all()
 
     def clean(self, text: str) -> str:
         """`text` redacted, and without the lone surrogates that SQLite cannot store."""
@@ -40,6 +42,4 @@ class Parts:
                 self.messages.withdraw(rows)
 
     def close(self) -> None:
-        self.db.close()
-        if self.model:
-            self.model.close()
+        self._opened.close()

@@ -93,10 +93,13 @@ class Lexicon:
             if (cue := self._cues.get(tuple(words[start:end])))
         ]
 
-    def themes(self, words: Sequence[str], slots: Iterable[str] = ()) -> set[str]:
-        """The themes of a fact with these words, in these slots."""
+    def themes(self, words: Sequence[str]) -> set[str]:
+        """The themes of a fact with these words."""
         cued = (match.cue.joins for match in maximal(m for m in self.scan(words) if m.cue.joins or m.cue.asks))
-        return set().union(*cued, *(self._slot_themes.get(slot, ()) for slot in slots))
+        return set().union(*cued)
+
+    def slot_themes(self, slots: Iterable[str]) -> set[str]:
+        return {theme for slot in slots for theme in self._slot_themes.get(slot, ())}
 
     def covered(self, words: Sequence[str], *roles: str) -> set[int]:
         """The positions in `words` of the cues that have one of `roles`."""

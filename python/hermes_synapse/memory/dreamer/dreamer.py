@@ -82,6 +82,7 @@ def _think(parts: Parts, person: Scope) -> Findings:
     with parts.db.read() as connection:
         facts = rows.entries(connection, condition, parameters)
     findings = with_rules.overlaps(parts.lexicon, facts)
+    findings.contradictions += with_rules.changed_figures(parts.lexicon, facts)
     if parts.model:
         more = review(parts, parts.model, _standing(facts, findings))
         findings = Findings(

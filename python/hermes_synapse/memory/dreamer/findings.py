@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hermes_synapse.memory.extraction import Statement
+from hermes_synapse.memory.facts.claims import NOTE
 from hermes_synapse.memory.facts.rows import Entry
 
 
@@ -19,6 +20,11 @@ class Findings:
     """Pairs that say the same."""
     contradictions: list[tuple[Entry, Entry]] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)
+
+
+def fullness(fact: Entry) -> tuple[bool, int]:
+    """Of rewordings, the one for which this is largest is kept. A note comes last: a later change would miss it."""
+    return fact.claim.slot != NOTE, len(fact.claim.text)
 
 
 def pattern_claim(text: str, about: str, *, positive: bool = True) -> Statement:

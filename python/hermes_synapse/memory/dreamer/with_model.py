@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hermes_synapse.memory.domains import Lexicon, domain_of
-from hermes_synapse.memory.dreamer.findings import Findings, Pattern, pattern_claim
+from hermes_synapse.memory.dreamer.findings import Findings, Pattern, fullness, pattern_claim
 from hermes_synapse.memory.facts import claims
 from hermes_synapse.memory.facts.rows import Entry
 from hermes_synapse.memory.grounding import adds_no_figures, attempt, listed
@@ -44,9 +44,7 @@ def review(parts: Parts, model: "ChatModel", facts: Sequence[Entry]) -> Findings
     findings = Findings(contradictions=pairs("contradict"))
     for older, newer in pairs("same"):
         if (older.chat, older.category, older.claim.positive) == (newer.chat, newer.category, newer.claim.positive):
-            findings.rewordings.append(
-                (older, newer) if len(older.claim.text) <= len(newer.claim.text) else (newer, older)
-            )
+            findings.rewordings.append((older, newer) if fullness(older) <= fullness(newer) else (newer, older))
     for item in listed(answer, "patterns")[: settings.patterns]:
         match item:
             case {"text": str(text), "from": numbers} if len(text) <= settings.card_fact_chars:

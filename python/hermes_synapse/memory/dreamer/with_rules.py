@@ -1,16 +1,19 @@
 """What can be consolidated by looking at words alone."""
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hermes_synapse.memory.domains import Lexicon, maximal
-from hermes_synapse.memory.dreamer.findings import Findings, Pattern, pattern_claim
+from hermes_synapse.memory.dreamer.findings import Findings, Pattern, fullness, pattern_claim
+from hermes_synapse.memory.facts.claims import NOTE
 from hermes_synapse.memory.facts.rows import Entry
 from hermes_synapse.memory.settings import MemorySettings
 from hermes_synapse.text.tokens import keywords
 
 _TASTES = frozenset({"likes", "favorite", "consumes", "does", "uses"})
+_FIGURE_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _MOST_PREMISES = 20
 _EXAMPLES = 4
 _LONGEST_EXAMPLE = 60
@@ -36,10 +39,28 @@ def overlaps(lexicon: Lexicon, facts: Sequence[Entry]) -> Findings:
         newest, sign = max(group, key=lambda pair: pair[0].order)
         findings.contradictions += [(fact, newest) for fact, negations_ in group if negations_ != sign]
         fullest: dict[tuple[str, str | None], Entry] = {}
-        for fact in sorted((fact for fact, count in group if count == sign), key=lambda each: -len(each.claim.text)):
+        for fact in sorted((fact for fact, count in group if count == sign), key=fullness, reverse=True):
             if (keeper := fullest.setdefault((fact.chat, fact.category), fact)) is not fact:
                 findings.rewordings.append((fact, keeper))
     return findings
+
+
+def changed_figures(lexicon: Lexicon, facts: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Notes that give one thing different figures, such as "the port is 8080", each with the newest of its kind."""
+    about = defaultdict(list)
+    for fact in facts:
+        text = fact.claim.text.rstrip(".。")
+        figure = text[len(text.rstrip(_FIGURE_CHARACTERS)) :]
+        if fact.claim.slot == NOTE and any(map(str.isdigit, figure)):
+            subject = text.removesuffix(figure).strip().casefold()
+            words = lexicon.words(subject)
+            if len(words) - 1 in lexicon.covered(words, "copula") and keywords(subject):
+                about[subject].append((fact, figure))
+    contradictions = []
+    for group in about.values():
+        newest, latest = max(group, key=lambda pair: pair[0].order)
+        contradictions += [(fact, newest) for fact, figure in group if figure != latest]
+    return contradictions
 
 
 def patterns(lexicon: Lexicon, settings: MemorySettings, facts: Sequence[Entry]) -> list[Pattern]:

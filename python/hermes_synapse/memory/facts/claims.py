@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 
 from hermes_synapse.memory.extraction import Relation, Statement, candidate_keys, extract_facts, relate
+from hermes_synapse.memory.extraction.grammar import grammars, lower
+from hermes_synapse.memory.extraction.prose import sentences
 from hermes_synapse.text.tokens import keywords
 
 NOTE = "note"
@@ -23,10 +25,18 @@ def note(text: str, kind: str = "fact") -> Statement:
 def claims_of(text: str) -> tuple[Statement, ...]:
     """The claims of a fact that is kept as written."""
     statements = extract_facts(text)
-    if len(statements) == 1 and says_all(statements[0].text, text):
+    if len(statements) == 1 and _is_all_of(statements[0], text):
         return (replace(statements[0], text=text),)
     # Were it filed under one of its parts, a change to that part would take the rest along.
     return (note(text, *(statement.kind for statement in statements[:1])), *statements)
+
+
+def _is_all_of(statement: Statement, text: str) -> bool:
+    """Whether `text` ends with the statement's value and adds nothing, or is one clause, perhaps with its reason."""
+    if text.rstrip(".。!！").endswith(statement.value) and says_all(statement.text, text):
+        return True
+    joints = grammars()[statement.language]["joint"].finditer(lower(text))
+    return len(list(sentences(text))) == 1 and all(joint.lastgroup == "reason" for joint in joints)
 
 
 def says_all(text: str, other: str) -> bool:

@@ -1,4 +1,7 @@
-"""The FTS5 index of current facts. Beside a fact's words it holds tags for its themes, slots, person and chat."""
+"""The FTS5 index of current facts. Beside a fact's words it holds tags for its themes, slots, person and chat.
+
+A theme that comes from the fact's slot is surer than one that comes from its words, and has a second tag, `filed`.
+"""
 
 import json
 import sqlite3
@@ -15,7 +18,7 @@ from hermes_synapse.text.tokens import index_version, terms
 
 TABLE = "fact_terms"
 
-_LAYOUT = 1
+_LAYOUT = 2
 _REBUILT_AT_ONCE = 2000
 # The first of these that a fact touches is its domain: "my sister is a nurse" is about the sister.
 _DOMAIN_ORDER = ("social", "communication", "instructions", "projects", "biography")
@@ -34,11 +37,13 @@ def describe(
     """The terms and the domain of a fact. `labels` are its category and tags; `place` is its agent, peer and chat."""
     text = "\n".join([said[0].text, *filter(None, labels)])
     slots = {claim.slot.partition(":")[0] for claim in said}
-    themes = lexicon.themes(lexicon.words(text), [kind, *slots])
+    filed = lexicon.slot_themes([kind, *slots])
+    themes = lexicon.themes(lexicon.words(text)) | filed
     if not said[0].positive and "stance.liking" in themes:
         themes = themes - {"stance.liking"} | {"stance.disliking"}
     agent, peer, chat = place
     tags = [tag("peer", agent, peer), tag("chat", agent, chat), *map(tag, themes), *(tag("slot", s) for s in slots)]
+    tags += [tag("filed", theme) for theme in filed]
     touched = set(map(domain_of, themes))
     domains = [*sorted(map(domain_of, themes & lexicon.own_themes)), *(d for d in _DOMAIN_ORDER if d in touched)]
     domain = domains[0] if domains else _DOMAIN_OF_KIND.get(kind, "biography")

@@ -2,17 +2,21 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from hermes_synapse.memory.extraction.prose import sentences, unseal
+from hermes_synapse.memory.facts.schema import column
 from hermes_synapse.memory.grounding import attempt, is_grounded
-from hermes_synapse.memory.messages import MessageStore, Scope, StoredMessage
+from hermes_synapse.memory.messages import Scope, StoredMessage
+from hermes_synapse.memory.messages.schema import numbers
 from hermes_synapse.memory.parts import Parts
 from hermes_synapse.memory.rendering import one_line
 from hermes_synapse.text.budget import count_tokens, truncate
 from hermes_synapse.text.tokens import keywords
 
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])(?!$)")
 _MESSAGE_TOKENS = 400
 _SENTENCE_TOKENS = 60
 _WEIGHT_OF_USER = 1.5
@@ -26,19 +30,24 @@ its goals, decisions and open points in at most {words} words, in its own langua
 def summarise(parts: Parts, scope: Scope, session: str) -> list[str]:
     """The lines of the summary: a model's if there is one and it keeps to the conversation, else chosen sentences."""
     settings, model = parts.settings, parts.model
-    messages = _latest(parts.messages, scope, session, settings.summary_messages)
+    messages = _latest(parts, scope, session) if session else []
     turns = [(message.role, truncate(message.text, _MESSAGE_TOKENS)) for message in messages]
     if model and turns:
         system = _SYSTEM.format(words=settings.summary_tokens // 2)
         answer = attempt("summary", lambda: model.complete(json.dumps(turns, ensure_ascii=False), system=system))
         source = "\n".join(f"{role} {text}" for role, text in turns)
         if answer and is_grounded(answer, source, settings.model_grounding * _PARAPHRASE):
-            return [truncate(one_line(parts.clean(answer)), settings.summary_tokens)]
+            return _BETWEEN_SENTENCES.split(truncate(one_line(parts.clean(answer)), settings.summary_tokens))
     return _key_sentences(turns, settings.summary_tokens)
 
 
-def _latest(store: MessageStore, scope: Scope, session: str, count: int) -> list[StoredMessage]:
-    messages = store.get(list(store.session_rows(session, scope.agent or ""))[-count:])
+def _latest(parts: Parts, scope: Scope, session: str) -> list[StoredMessage]:
+    """The end of the session, without the messages about anything that the person has asked us to forget."""
+    with parts.db.read() as connection:
+        rows = list(parts.messages.session_rows(session, scope.agent or ""))[-parts.settings.summary_messages :]
+        query = "SELECT message FROM fact_sources CROSS JOIN facts ON row = fact WHERE state = 'archived'"
+        talked_away = column(connection, f"{query} AND message IN ({numbers(rows)})")
+        messages = parts.messages.get({*rows} - {*talked_away})
     return [m for m in messages if m.peer in (scope.peers or ()) and scope.chat in (None, m.chat) and not m.automated]
 
 

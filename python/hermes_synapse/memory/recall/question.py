@@ -13,6 +13,7 @@ from hermes_synapse.text.tokens import keywords, query_terms
 
 # A long message has its request at the start or at the end, and something pasted in between.
 _EDGE_CHARACTERS = 1000
+_STRUCTURE = frozenset({"filler", "personal", "overview", "negation"})
 _VAGUE_SLOTS = STANCES | {"favorite", "setup"}
 _OTHERS = ("social.partner", "social.children", "social.parents", "social.siblings", "social.friends", "biography.pet")
 
@@ -26,8 +27,10 @@ class Need(NamedTuple):
     role: Literal["word", "theme", "stance"]
     words: frozenset[str]
     tags: frozenset[str] = frozenset()
+    filed: frozenset[str] = frozenset()
     telling: bool = True
-    """Whether `words` show a fact to be relevant. "Allergic" does; "live" may be asked of penguins."""
+    """Whether `words` show a fact to be relevant. "Allergic" does; "city" may be asked of any city."""
+    ambiguous: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def read_question(lexicon: Lexicon, text: str) -> Question:
         text = f"{text[:_EDGE_CHARACTERS]}\n{text[-_EDGE_CHARACTERS:]}"
     words = lexicon.words(text)
     matches = lexicon.scan(words)
-    cues = list(maximal(match for match in matches if match.cue.roles != {"small_talk"} or match.cue.asks))
+    cues = list(maximal(match for match in matches if _counts(words, match)))
     roles = {role for match in matches for role in match.cue.roles}
     # "告诉我" (tell me) holds "我" without making the question personal.
     idle = {at for match in cues if "filler" in match.cue.roles for at in range(match.start + 1, match.end)}
@@ -66,18 +69,24 @@ def read_question(lexicon: Lexicon, text: str) -> Question:
     terms = frozenset(query_terms(text))
     if not needs and terms and all(map(keywords, words)):  # Not a question, but a search for common words.
         needs.append(Need("word", terms))
-    named = {tag(theme) for match in cues for theme in match.cue.joins}
+    joined = {theme for match in maximal(matches) for theme in match.cue.joins}
     chatter = lexicon.covered(words, "small_talk", "filler")
     return Question(
         needs=tuple(dict.fromkeys(needs)),
         terms=terms,
         slots=slots,
-        subjects=ABOUT_OTHERS & named,
-        domains=frozenset(domain_of(theme) for match in cues for theme in match.cue.asks | match.cue.joins),
+        subjects=ABOUT_OTHERS.intersection(map(tag, joined)),
+        domains=frozenset(map(domain_of, joined.union(*(match.cue.asks for match in cues)))),
         personal=personal,
         overview="overview" in roles and all(need.role != "word" and not need.words for need in needs),
         small_talk=all(at in chatter or not keywords(word) for at, word in enumerate(words)),
     )
+
+
+def _counts(words: Sequence[str], match: Match) -> bool:
+    """Whether a cue decides how its words are read. A member does only in Chinese, where it marks off a word."""
+    cue = match.cue
+    return bool(cue.asks or cue.roles & _STRUCTURE or (cue.joins and is_han(words[match.start])))
 
 
 def _cued(words: Sequence[str], match: Match, *, negated: bool) -> Iterator[Need]:
@@ -89,20 +98,14 @@ def _cued(words: Sequence[str], match: Match, *, negated: bool) -> Iterator[Need
     elif cue.asks:
         # One word of a phrase is no sign of the phrase: "time" of "time zone".
         whole = literal if len(span) == 1 or is_han(span[0]) else frozenset()
-        yield Need("theme", whole, frozenset(map(tag, cue.asks)), telling=bool(cue.joins))
-    elif cue.joins and not cue.roles and literal and is_han(span[0]):
+        tags, filed = frozenset(map(tag, cue.asks)), frozenset(tag("filed", theme) for theme in cue.asks)
+        yield Need("theme", whole, tags, filed, telling=bool(cue.joins), ambiguous="ambiguous" in cue.roles)
+    elif literal and cue.roles.isdisjoint(_STRUCTURE):
         yield Need("word", literal)
 
 
 def _uncued(words: Sequence[str], cues: Sequence[Match], *, personal: bool) -> Iterator[Need]:
-    spoken_for = {
-        at
-        for match in cues
-        if match.cue.asks
-        or match.cue.roles - {"light", "small_talk"}
-        or (match.cue.joins and is_han(words[match.start]))
-        for at in range(match.start, match.end)
-    }
+    spoken_for = {at for match in cues for at in range(match.start, match.end)}
     free = [at not in spoken_for and bool(keywords(word)) for at, word in enumerate(words)]
     for (is_free, han), group in groupby(range(len(words)), lambda at: (free[at], is_han(words[at]))):
         run = list(group)

@@ -94,7 +94,7 @@ class Search:
             weights[need] /= 1 + math.log(len(holders) or 1) / 10
             common += [need] if len(holders) == self.settings.recall_candidates else []
         # Of a common need only the newest holders were read. An older fact is reached by what sets it apart.
-        narrower = [[need.words] for need in common if need.tags and need.words]
+        narrower = [[sure] for need in common if need.tags for sure in (need.words, need.filed) if sure]
         narrower += [[self.question.slots]] if common and self.question.slots else []
         for together in dict.fromkeys([tuple(common), (*common, *stances)]) if common else ():
             narrower += [[need.words | need.tags for need in together]] if len(together) > 1 else []
@@ -112,28 +112,25 @@ class Search:
 
     def _score(self, fact: Candidate, weights: Mapping[Need, float]) -> float:
         question, terms = self.question, fact.terms
-        met = missed = 0.0
-        told = themed = foreign = False
         in_slot = not terms.isdisjoint(question.slots)
-        for need, weight in weights.items():
-            if not terms.isdisjoint(need.words):
-                met += weight
-                told |= need.telling
-                themed = True
-            elif not terms.isdisjoint(need.tags) or (in_slot and need.role == "theme"):
-                met += weight * _BY_THEME
-                missed += weight * (1 - _BY_THEME)
-                themed = True
-            else:
-                missed += weight
-                foreign |= need.role == "word"
-        if not (told or (themed and (question.personal or not foreign))) or not self._has_subject(fact):
+        shares = {need: _share(need, terms, in_slot=in_slot) for need in weights}
+        told = any(need.telling and not terms.isdisjoint(need.words) for need in weights)
+        if not ((told or self._is_meant(shares, in_slot=in_slot)) and self._has_subject(fact)):
             return 0.0
-        score = met / (met + min(missed, _MOST_MISSED)) + _SLOT_BONUS * in_slot
+        met = sum(weights[need] * share for need, share in shares.items())
+        score = met / min(sum(weights.values()), met + _MOST_MISSED) + _SLOT_BONUS * in_slot
         score += _WORDING_BONUS * len(terms & question.terms) / len(terms | question.terms)
-        asked = question.subjects.union(*(need.tags for need in weights))
-        about_another = not (told or in_slot) and bool(terms & ABOUT_OTHERS) and asked.isdisjoint(ABOUT_OTHERS)
-        return score * _LEVELS[fact.level] * (_ABOUT_ANOTHER if about_another else 1)
+        if not (told or in_slot or terms.isdisjoint(ABOUT_OTHERS) or any(need.tags & ABOUT_OTHERS for need in weights)):
+            score *= _ABOUT_ANOTHER
+        return score * _LEVELS[fact.level]
+
+    def _is_meant(self, shares: Mapping[Need, float], *, in_slot: bool) -> bool:
+        """Whether a fact that has none of the question's telling words answers it by its theme or its stance."""
+        met = [need for need, share in shares.items() if share and need.role != "stance"]
+        unmet = {need.role for need, share in shares.items() if not share} - {"stance"}
+        if in_slot or not unmet:
+            return any(shares.values())
+        return any(not need.ambiguous for need in met) and (self.question.personal or "word" not in unmet)
 
     def _has_subject(self, fact: Candidate) -> bool:
         """A question about the user's sister is not answered by a fact about the user."""
@@ -147,3 +144,11 @@ class Search:
         premises = column(self.connection, "SELECT premise FROM fact_premises WHERE fact = ?", fact.row)
         met = [need.words for need in self.question.needs if fact.terms & need.words]
         return any(row in answers and all(answers[row].terms & words for words in met) for row in premises)
+
+
+def _share(need: Need, terms: frozenset[str], *, in_slot: bool) -> float:
+    """How well a fact with `terms` meets `need`, from 0 to 1."""
+    by_word = not terms.isdisjoint(need.words)
+    if (by_word and need.telling) or not terms.isdisjoint(need.filed) or (in_slot and need.role == "theme"):
+        return 1.0
+    return _BY_THEME if by_word or not terms.isdisjoint(need.tags) else 0.0
