@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from hermes_synapse import InputError
 from hermes_synapse.memory import Memory
+from tests.support.embedder import SMALL_MODEL
 from tests.support.memories import configured, tell, texts
 
 # Model-labelled: what a person says, and questions with a word of the fact that should come first.
@@ -244,3 +245,9 @@ def test_proactive_recall_does_not_repeat_itself_or_the_message(hermes_home):
         assert memory.proactive("I like tea") == []
         assert [len(memory.proactive("which tea should I buy?")) for _ in range(5)] == [1, 0, 0, 1, 0]
         assert len(memory.proactive("which tea should I buy?", session="another")) == 1
+
+
+def test_the_embed_setting_reaches_search(hermes_home):
+    with configured(hermes_home, f"embed: {{enabled: true, model: {SMALL_MODEL}}}") as memory:
+        memory.add_messages([{"text": "The physician prescribed antibiotics"}, {"text": "We repainted the fence"}])
+        assert texts(memory.search("doctor medicine", k=1)) == ["The physician prescribed antibiotics"]

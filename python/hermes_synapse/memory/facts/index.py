@@ -32,17 +32,17 @@ def tag(*name: str) -> str:
 
 
 def describe(
-    lexicon: Lexicon, said: Sequence[Statement], kind: str, labels: Iterable[str | None], place: Sequence[str]
+    lexicon: Lexicon, claim: Statement, kind: str, labels: Iterable[str | None], place: Sequence[str]
 ) -> tuple[str, str]:
     """The terms and the domain of a fact. `labels` are its category and tags; `place` is its agent, peer and chat."""
-    text = "\n".join([said[0].text, *filter(None, labels)])
-    slots = {claim.slot.partition(":")[0] for claim in said}
-    filed = lexicon.slot_themes([kind, *slots])
+    text = "\n".join([claim.text, *filter(None, labels)])
+    slot = claim.slot.partition(":")[0]
+    filed = lexicon.slot_themes([kind, slot])
     themes = lexicon.themes(lexicon.words(text)) | filed
-    if not said[0].positive and "stance.liking" in themes:
+    if not claim.positive and "stance.liking" in themes:
         themes = themes - {"stance.liking"} | {"stance.disliking"}
     agent, peer, chat = place
-    tags = [tag("peer", agent, peer), tag("chat", agent, chat), *map(tag, themes), *(tag("slot", s) for s in slots)]
+    tags = [tag("peer", agent, peer), tag("chat", agent, chat), *map(tag, themes), tag("slot", slot)]
     tags += [tag("filed", theme) for theme in filed]
     touched = set(map(domain_of, themes))
     domains = [*sorted(map(domain_of, themes & lexicon.own_themes)), *(d for d in _DOMAIN_ORDER if d in touched)]
@@ -70,7 +70,7 @@ def refresh(connection: sqlite3.Connection, lexicon: Lexicon, rows: Sequence[int
     query = "SELECT row, claims, kind, category, tags, agent, peer, chat FROM facts WHERE row IN"
     for piece in pieces(column(connection, "SELECT row FROM facts") if rows is None else rows, _REBUILT_AT_ONCE):
         described = [
-            (*describe(lexicon, claims.decode(said), kind, [category, *json.loads(tags)], place), row)
+            (*describe(lexicon, claims.decode(said)[0], kind, [category, *json.loads(tags)], place), row)
             for row, said, kind, category, tags, *place in connection.execute(f"{query} ({numbers(piece)})")
         ]
         connection.executemany("UPDATE facts SET terms = ?, domain = ? WHERE row = ?", described)

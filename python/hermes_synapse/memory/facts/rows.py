@@ -53,7 +53,7 @@ def insert(connection: sqlite3.Connection, lexicon: Lexicon, draft: Draft, ident
     """Store `draft` as a current fact."""
     kind = draft.kind or draft.claims[0].kind
     place = draft.agent, draft.peer, draft.chat
-    terms, domain = index.describe(lexicon, draft.claims, kind, [draft.category, *draft.tags], place)
+    terms, domain = index.describe(lexicon, draft.claims[0], kind, [draft.category, *draft.tags], place)
     support = len(draft.premises) or 1
     values = {
         "id": draft.id or secrets.token_hex(6),
