@@ -15,6 +15,8 @@ void syn_vocabulary_free(syn_vocabulary *vocabulary) {
     memset(vocabulary, 0, sizeof *vocabulary);
 }
 
+enum { OUTGROWS_CACHE = 1 << 15 }; /* slots */
+
 typedef struct {
     syn_batch *batch;
     const syn_vocabulary *vocabulary;
@@ -55,6 +57,10 @@ static void drop_weak_words(reader *r, size_t start, unsigned languages) {
     r->batch->ids.count = kept;
 }
 
+SYN_INLINE syn_word token(const syn_tokeniser *t, size_t i) {
+    return (syn_word){t->bytes + t->tokens[i].start, t->tokens[i].size};
+}
+
 static bool read_text(reader *r, syn_text text, bool generous) {
     syn_batch *batch = r->batch;
     syn_tokeniser *t = &r->tokeniser;
@@ -65,9 +71,11 @@ static bool read_text(reader *r, syn_text text, bool generous) {
     syn_tokeniser_start(t, text, generous ? SYN_SPLIT_NAMES : 0);
     for (size_t count; (count = syn_tokeniser_next(t)) != 0;) {
         if (!SYN_RESERVE(batch->ids, count)) return false;
+        for (size_t i = 0; batch->words.mask >= OUTGROWS_CACHE && i < count; i++)
+            syn_read_soon(&batch->words.slots[syn_lexicon_home(&batch->words, token(t, i))]);
         uint32_t *out = batch->ids.items + batch->ids.count;
         for (size_t i = 0; i < count; i++) {
-            syn_word word = {t->bytes + t->tokens[i].start, t->tokens[i].size};
+            syn_word word = token(t, i);
             uint32_t id = syn_lexicon_find(&batch->words, word);
             if (SYN_UNLIKELY(id == SYN_NO_WORD) && (id = meet(r, word)) == SYN_NO_WORD) return false;
             traits |= r->traits.items[id];

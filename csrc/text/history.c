@@ -83,12 +83,14 @@ static void set_windows(syn_history *history, float mean_length) {
 static void set_sessions(syn_history *history, float mean_length) {
     for (size_t at = 0; at < history->count;) {
         uint32_t number = history->turns[at].session;
-        syn_session session = {at, at, HUGE_VAL, -HUGE_VAL, 0};
+        syn_session session = {at, at, HUGE_VAL, -HUGE_VAL, 0, 0};
         uint64_t length = 0;
         for (; at < history->count && history->turns[at].session == number; session.end = ++at) {
             double time = history->turns[at].time;
             session.earliest = time < session.earliest ? time : session.earliest;
             session.latest = time > session.latest ? time : session.latest;
+            history->shapes[at].session = number;
+            if (history->shapes[at].prior > session.best_prior) session.best_prior = history->shapes[at].prior;
             length += history->index.rows.items[at].length;
         }
         session.damping = damping((float)length, mean_length);

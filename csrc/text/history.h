@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     float damping, window_damping; /* BM25's length terms */
     float prior;
+    uint32_t session;
     uint8_t before, after; /* how many neighbours are at hand */
     bool answers;          /* the turn before it asks a question */
     bool follows_four;     /* the four turns before it are at hand */
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     size_t first, end; /* its turns */
     double earliest, latest;
-    float damping;
+    float damping, best_prior;
 } syn_session;
 
 /* Starts zeroed, and owns its arrays. Once finished it never changes, so threads may rank at the same time. */

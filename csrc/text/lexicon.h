@@ -53,15 +53,20 @@ SYN_INLINE uint64_t syn_word_chunk(const uint8_t *bytes, size_t size) {
     return chunk & keep;
 }
 
-/* The slot that holds the word, or the free one where it belongs. `slots` must not be NULL. */
-SYN_INLINE syn_lexicon_slot *syn_lexicon_probe(const syn_lexicon *lexicon, syn_word word) {
+/* Where the search for a word starts. */
+SYN_INLINE size_t syn_lexicon_home(const syn_lexicon *lexicon, syn_word word) {
     const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t head = syn_word_chunk(word.bytes, word.size);
-    /* The table's address seeds the hash, so that no text can be written to collide. */
-    uint64_t hash = (head ^ (uintptr_t)lexicon->slots) * odd;
+    /* The table's address seeds the hash, so that a text cannot be prepared to collide. */
+    uint64_t hash = (syn_word_chunk(word.bytes, word.size) ^ (uintptr_t)lexicon->slots) * odd;
     for (size_t at = 8; at < word.size; at += 8)
         hash = (hash ^ hash >> 32 ^ syn_word_chunk(word.bytes + at, word.size - at)) * odd;
-    for (size_t at = (size_t)((hash ^ hash >> 32) * odd >> 32);; at++) {
+    return (size_t)((hash ^ hash >> 32) * odd >> 32) & lexicon->mask;
+}
+
+/* The slot that holds the word, or the free one where it belongs. `slots` must not be NULL. */
+SYN_INLINE syn_lexicon_slot *syn_lexicon_probe(const syn_lexicon *lexicon, syn_word word) {
+    uint64_t head = syn_word_chunk(word.bytes, word.size);
+    for (size_t at = syn_lexicon_home(lexicon, word);; at++) {
         syn_lexicon_slot *slot = &lexicon->slots[at & lexicon->mask];
         if (SYN_LIKELY(slot->head == head && slot->size == word.size)) {
             if (word.size <= 8 || !memcmp(syn_lexicon_word(lexicon, slot->id).bytes, word.bytes, word.size))

@@ -1,6 +1,9 @@
 #include "text/history.h"
 #include "text/weights.h"
 
+enum { LOOK_AHEAD = 8 };
+static const double ROUNDING = 1e-4; /* added to upper bounds, which are summed in another order than scores */
+
 typedef struct {
     uint32_t at;
     float count;
@@ -12,7 +15,7 @@ typedef struct {
 } turn_match;
 
 typedef struct {
-    float score, best_window;
+    float score, best_own, best_window;
     bool has_extra;
 } session_match;
 
@@ -49,14 +52,19 @@ static use *merge_forms(syn_query_word word, use *uses) {
 static const use *match_session(ranking *r, const use *first, const use *last, float weight) {
     static const float SHARES[] = WINDOW_SHARES;
     const syn_turn_shape *shapes = r->history->shapes;
-    uint32_t number = r->history->turns[first->at].session;
+    uint32_t number = shapes[first->at].session;
     const syn_session *session = &r->history->sessions[number];
     turn_match *turns = r->turns;
-    float total = 0, best_own = r->own_scale, best_window = r->sessions[number].best_window;
+    float total = 0, best_own = r->sessions[number].best_own, best_window = r->sessions[number].best_window;
 
     const use *end = first;
     for (; end < last && end->at < session->end; end++) {
         size_t at = end->at;
+        if (last - end > LOOK_AHEAD) {
+            syn_read_soon(&shapes[end[LOOK_AHEAD].at]);
+            syn_read_soon(&turns[end[LOOK_AHEAD].at]);
+            syn_read_soon(&r->windows[end[LOOK_AHEAD].at]);
+        }
         float count = end->count, score = weight * count / (count + shapes[at].damping);
         total += count;
         turns[at].own += score;
@@ -75,7 +83,8 @@ static const use *match_session(ranking *r, const use *first, const use *last, f
     }
     r->sessions[number].score += weight * total / (total + session->damping);
     r->sessions[number].best_window = best_window;
-    r->own_scale = best_own;
+    r->sessions[number].best_own = best_own;
+    r->own_scale = larger(r->own_scale, best_own);
     r->window_scale = larger(r->window_scale, best_window);
     r->session_scale = larger(r->session_scale, r->sessions[number].score);
     return end;
@@ -100,6 +109,8 @@ static void match_words(ranking *r, use *uses) {
     r->session_scale = scale(query, r->session_scale, squared_weights);
 }
 
+static float prior_share(const syn_query *query) { return query->is_sentence ? 1 : PRIORS_FOR_KEYWORDS; }
+
 static float match_score(const ranking *r, size_t at) {
     const syn_turn_shape *shape = &r->history->shapes[at];
     const turn_match *match = &r->turns[at];
@@ -109,8 +120,15 @@ static float match_score(const ranking *r, size_t at) {
         if (shape->before >= 2) near += EARLIER_TURN * match[-2].own;
         if (shape->follows_four) near += EARLIER_TURN * match[-4].own;
     }
-    float priors = r->query->is_sentence ? shape->prior : PRIORS_FOR_KEYWORDS * shape->prior;
-    return near * r->own_scale + WINDOW * r->windows[at] * r->window_scale + EXTRA * match->extra + priors;
+    return near * r->own_scale + WINDOW * r->windows[at] * r->window_scale + EXTRA * match->extra +
+           prior_share(r->query) * shape->prior;
+}
+
+/* What `match_score` cannot exceed in a session without extra scores. */
+static float most_from_matches(const ranking *r, const syn_session *session, session_match match) {
+    float own = match.best_own * r->own_scale;
+    float near = TURN + TURN_SQUARED * own + FIRST_MENTION + (r->query->is_sentence ? ANSWER + 2 * EARLIER_TURN : 0);
+    return near * own + WINDOW * match.best_window * r->window_scale + prior_share(r->query) * session->best_prior;
 }
 
 /* Whether a named period, with `grace` seconds added to its end, overlaps this stretch of time. */
@@ -130,9 +148,12 @@ static double period_score(const syn_query *query, const syn_turn *turn) {
     return AFTER_PERIOD * closeness * (turn->traits & SYN_TIME_WORD ? 2 : 1);
 }
 
+static double recency_score(const syn_query *query, double time) {
+    return RECENCY * RECENCY_SECONDS / (RECENCY_SECONDS + (query->now > time ? query->now - time : 0));
+}
+
 static double circumstance_score(const syn_query *query, const syn_turn *turn) {
-    double age = query->now > turn->time ? query->now - turn->time : 0;
-    double score = period_score(query, turn) + RECENCY * RECENCY_SECONDS / (RECENCY_SECONDS + age);
+    double score = period_score(query, turn) + recency_score(query, turn->time);
     for (size_t i = 0; i < query->speaker_count; i++)
         if (query->speakers[i] == turn->speaker) score += i ? SPEAKER : FIRST_SPEAKER;
     return score + (query->asks_when && turn->traits & SYN_TIME_WORD ? WHEN : 0);
@@ -146,8 +167,11 @@ static void offer_session(const ranking *r, size_t number, syn_best *best) {
     if (match.score == 0 && !match.has_extra && !dated) return;
 
     double shared = SESSION * match.score * r->session_scale;
-    double most_from_circumstance =
-        RECENCY + (dated ? PERIOD : 0) + (query->speaker_count ? FIRST_SPEAKER : 0) + (query->asks_when ? WHEN : 0);
+    double most_from_circumstance = ROUNDING + recency_score(query, session->latest) + (dated ? PERIOD : 0) +
+                                    (query->speaker_count ? FIRST_SPEAKER : 0) + (query->asks_when ? WHEN : 0);
+    if (!match.has_extra &&
+        shared + most_from_matches(r, session, match) + most_from_circumstance < syn_best_floor(best))
+        return;
     for (size_t at = session->first; at < session->end; at++) {
         const syn_turn *turn = &r->history->turns[at];
         if (r->windows[at] == 0 && !(match.has_extra && r->turns[at].extra > 0) &&

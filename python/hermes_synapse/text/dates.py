@@ -44,14 +44,19 @@ _READ = 4000
 
 _KINDS = {"date": _calendar.date, "calendar": _calendar.calendar, "ago": _calendar.ago, "span": _calendar.span}
 _TABLES = ("month", "season", "weekday", "unit", "count", "day", "back", "step", "years_back")
-_DIGITS = {"year": r"(?:19|20)\d\d", "month_number": "1[0-2]|0?[1-9]", "day": r"[12]\d|3[01]|0?[1-9]"}
-_DIGITS["count"] = r"\d{1,4}"
+_DIGITS = {
+    "year": r"(?:19|20)\d\d",
+    "month_number": "1[0-2]|0?[1-9]",
+    "day": r"[12]\d|3[01]|0?[1-9]",
+    "count": r"\d{1,4}",
+}
 _NUMERIC = [
     r"date: (?<![.\d]){year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t\d\d)?",
     r"date: {year}-(?=\d\d){month_number}(?!-\d)",
     r"date: (?<![.\d]){day}(?P<mark>[-/.]){month_number}(?P=mark){year}(?!\.\d)",
     r"date: {month_number}/{day}/{year}",
 ]
+_NAME = r"\{([a-z_]+)\}"
 _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"  # Unlike \b, this lets a phrase touch Chinese text.
 
 
@@ -61,49 +66,63 @@ def _fold(text: str) -> str:
 
 
 @cache
-def _table(code: str, name: str) -> dict[str, str]:
-    return {_fold(key).replace("_", " "): value for key, value in pairs(code, name.replace("_", " ")).items()}
+def _table(code: str | None, name: str) -> dict[str, str]:
+    entries = pairs(code, name.replace("_", " ")) if code else {}
+    return {_fold(key).replace("_", " "): value for key, value in entries.items()}
 
 
 @cache
-def _cues(code: str) -> frozenset[str]:
-    """Words of which a phrase of this language holds at least one, unless it is written in digits."""
-    names = ("month", "season", "weekday", "unit", "back", "years_back")
-    return frozenset(tokenize(key)[-1] for name in names for key in _table(code, name))
+def _cues(code: str | None, name: str) -> frozenset[str]:
+    """Words of which a text must hold one for `{name}` to match without digits."""
+    return frozenset(max(reversed(tokenize(key)), key=len) for key in _table(code, name))
 
 
 @cache
-def _patterns(code: str | None) -> list[tuple[str, re.Pattern[str]]]:
-    def group(match: re.Match[str]) -> str:
-        name = match[1]
-        words = sorted(_table(code, name), key=len, reverse=True) if code and name in _TABLES else []
-        return f"(?P<{name}>{'|'.join(filter(None, [_DIGITS.get(name), *words]))})"
-
-    compiled = []
+def _templates(code: str | None) -> list[tuple[str, str, list[str]]]:
+    """The kind of each phrase, its template, and the names in the template that are not optional."""
+    templates = []
     for line in lines(code, "dates") if code else _NUMERIC:
         kind, _, template = line.partition(": ")
-        pattern = re.sub(r"\{([a-z_]+)\}", group, template.replace(" ", " ?" if code == "zh" else " "))
-        compiled.append((kind, re.compile(_EDGE + pattern + _EDGE)))
-    return compiled
+        required = re.sub(r"\(\?:(?:[^()]|\([^()]*\))*\)", "", template)
+        templates.append((kind, template, re.findall(_NAME, required)))
+    return templates
+
+
+@cache
+def _pattern(code: str | None, template: str) -> re.Pattern[str]:
+    def group(match: re.Match[str]) -> str:
+        words = sorted(_table(code, match[1]), key=len, reverse=True)
+        return f"(?P<{match[1]}>{'|'.join(filter(None, [_DIGITS.get(match[1]), *words]))})"
+
+    return re.compile(_EDGE + re.sub(_NAME, group, template.replace(" ", " ?" if code == "zh" else " ")) + _EDGE)
+
+
+def _candidates(text: str) -> Iterator[tuple[str | None, str, re.Pattern[str]]]:
+    """The patterns that might match. Compiling them all would take longer than a first brief's whole search."""
+    words = set(tokenize(text))
+    in_digits = {name for name, digits in _DIGITS.items() if re.search(digits, text)}
+    for code in (*CODES, None):
+        if code == "zh" and text.isascii():
+            continue
+        present = in_digits | {name for name in _TABLES if not words.isdisjoint(_cues(code, name))}
+        for kind, template, required in _templates(code) if present else ():
+            if present.issuperset(required):
+                yield code, kind, _pattern(code, template)
 
 
 def _matches(text: str, now: datetime) -> Iterator[_Found]:
-    words = set(tokenize(text))
-    has_date = re.search(rf"{_DIGITS['year']}|\d\.\d\d?\.", text) is not None
-    codes: list[str | None] = [code for code in CODES if has_date or not words.isdisjoint(_cues(code))]
-    for code in codes + [None] * has_date:
-        for kind, pattern in _patterns(code):
-            for match in pattern.finditer(text):
-                named = {name: word for name, word in match.groupdict().items() if word and name != "mark"}
-                values = {name: _table(code, name).get(word, word) if code else word for name, word in named.items()}
-                unit = values.pop("unit", "day")
-                parts = {name.removesuffix("_number"): int(value) for name, value in values.items()}
-                try:
-                    spans = _KINDS[kind](now, parts, unit)
-                except (ValueError, OverflowError):  # 31 April; 9999 years ago
-                    continue
-                if spans:
-                    yield _Found(match.start(), match.end(), spans, kind != "date" or "years_back" in parts)
+    for code, kind, pattern in _candidates(text):
+        for match in pattern.finditer(text):
+            named = {name: word for name, word in match.groupdict().items() if word and name != "mark"}
+            values = {name: _table(code, name).get(word, word) for name, word in named.items()}
+            unit = values.pop("unit", "day")
+            parts = {name.removesuffix("_number"): int(value) for name, value in values.items()}
+            try:
+                spans = _KINDS[kind](now, parts, unit)
+            except (ValueError, OverflowError):  # 31 April; 9999 years ago
+                continue
+            if spans:
+                yield _Found(match.start(), match.end(), spans, kind != "date" or "years_back" in parts)
 
 
 def _longest(found: list[_Found]) -> list[_Found]:

@@ -1,0 +1,128 @@
+/* Random texts through both paths of the tokeniser, then through batches, the keyword index and the ranker. */
+#include "text/tokeniser.h"
+
+#include "fuzz.h"
+#include "text/budget.h"
+#include "text/history.h"
+#include "text/keywords.h"
+
+enum { TEXTS = 8 };
+
+typedef SYN_ARRAY(uint8_t) byte_array;
+
+static uint32_t random_point(fuzz_run *run, uint32_t style) {
+    static const uint32_t ODD[] = {0, '?', 0xDF, 0xE9, 0x301, 0x141, 0x676D, 0x8041, 0xD800, 0xFB03, 0x10041, 0x20000};
+    uint32_t roll = fuzz_below(run, 32);
+    if (roll >= style) return 'a' + fuzz_below(run, 3);
+    switch (roll % 8) {
+    case 0: return 'A' + fuzz_below(run, 26);
+    case 1: return ' ';
+    case 2: return fuzz_below(run, 0x80);
+    case 3: return fuzz_below(run, 4) ? ' ' : ODD[fuzz_below(run, sizeof ODD / sizeof *ODD)];
+    case 4: return fuzz_below(run, 16) ? '.' : fuzz_below(run, 0x110000);
+    default: return ' ';
+    }
+}
+
+/* Allocated to the byte, so that the sanitizer sees any read past its end. */
+static syn_text random_text(fuzz_run *run) {
+    int width = 1 << fuzz_below(run, 3);
+    size_t length = fuzz_below(run, fuzz_below(run, 100) ? 140 : 9000);
+    uint32_t style = fuzz_below(run, 33);
+    void *data = malloc(length * (size_t)width + !length);
+    FUZZ_CHECK(data);
+    for (size_t i = 0; i < length; i++) {
+        uint32_t point = random_point(run, style);
+        if (width == 1) ((uint8_t *)data)[i] = (uint8_t)point;
+        if (width == 2) ((uint16_t *)data)[i] = (uint16_t)point;
+        if (width == 4) ((uint32_t *)data)[i] = point;
+    }
+    return (syn_text){data, length, width};
+}
+
+static byte_array tokens_of(syn_text text, unsigned options) {
+    static syn_tokeniser t;
+    byte_array joined = {0};
+    syn_tokeniser_start(&t, text, options);
+    for (size_t count; (count = syn_tokeniser_next(&t)) != 0;) {
+        FUZZ_CHECK(count <= SYN_TOKENS_AT_ONCE);
+        for (syn_token *token = t.tokens; token < t.tokens + count; token++) {
+            FUZZ_CHECK(token->size > 0 && token->size <= SYN_TOKEN_MAX);
+            FUZZ_CHECK(token->start + token->size + SYN_TOKEN_PAD <= SYN_TOKEN_BYTES_AT_ONCE);
+            FUZZ_CHECK(SYN_RESERVE(joined, token->size + 1u));
+            memcpy(joined.items + joined.count, t.bytes + token->start, token->size);
+            joined.count += token->size;
+            joined.items[joined.count++] = ' ';
+        }
+    }
+    return joined;
+}
+
+/* With no stop words, a batch must give back exactly the tokens. */
+static void check_text(syn_text text, const syn_batch *batch, size_t number, unsigned options) {
+    byte_array fast = tokens_of(text, options), portable = tokens_of(text, options | SYN_TOKENISE_PORTABLY);
+    FUZZ_CHECK(fast.count == portable.count && (!fast.count || !memcmp(fast.items, portable.items, fast.count)));
+    uint8_t *joined = malloc(syn_batch_joined_bound(batch, number));
+    FUZZ_CHECK(joined);
+    size_t size = syn_batch_join(batch, number, joined);
+    FUZZ_CHECK(size + (size > 0) == fast.count && (!size || !memcmp(joined, fast.items, size)));
+    FUZZ_CHECK(syn_budget_fit(text, syn_budget_count(text)) == text.length);
+    free(joined);
+    free(fast.items);
+    free(portable.items);
+}
+
+static void check_keywords(const syn_batch *batch, const syn_batch *first_text) {
+    syn_keywords keywords = {0};
+    double times[TEXTS] = {0};
+    syn_hit hits[2];
+    syn_best best = {hits, 0, 2};
+    FUZZ_CHECK(syn_keywords_add(&keywords, batch, times) && syn_keywords_add(&keywords, batch, times));
+    FUZZ_CHECK(syn_keywords_top(&keywords, (syn_keyword_query){first_text, false, 0, 1}, &best));
+    FUZZ_CHECK(first_text->ids.count ? best.count == 2 && hits[0].row == 0 && hits[1].score == 1 : best.count == 0);
+    syn_keywords_free(&keywords);
+}
+
+static void check_history(fuzz_run *run, const syn_batch *batch) {
+    syn_history history = {0};
+    syn_turn turns[TEXTS];
+    for (uint32_t row = 0; row < TEXTS; row++)
+        turns[row] = (syn_turn){.session = row < 2 ? row : !fuzz_below(run, 4), .position = row, .row = row};
+    FUZZ_CHECK(syn_history_start(&history, turns, TEXTS, 2, fuzz_below(run, 2)));
+    FUZZ_CHECK(syn_history_read(&history, batch) && syn_history_finish(&history));
+
+    syn_word word = syn_lexicon_word(&batch->words, fuzz_below(run, (uint32_t)batch->words.ends.count));
+    syn_query_word asked = {{syn_index_find(&history.index, word)}, {1}, 1, 1};
+    uint32_t relatives[SYN_RELATIVES_MAX];
+    size_t count = syn_prefixes_relatives(&history.prefixes, &history.index.words, word, relatives);
+    for (size_t i = 0; i < count; i++) {
+        asked.forms[asked.form_count] = history.index.postings.items[relatives[i]];
+        asked.shares[asked.form_count++] = 0.5f;
+    }
+    syn_hit hits[TEXTS];
+    syn_best best = {hits, 0, TEXTS};
+    syn_query query = {.words = &asked, .word_count = 1, .importance = 1, .is_sentence = true};
+    FUZZ_CHECK(syn_history_rank(&history, &query, &best) && best.count >= asked.forms[0].count && best.count > 0);
+    for (size_t i = 0; i < best.count; i++) FUZZ_CHECK(hits[i].score > 0 && (!i || hits[i].score <= hits[i - 1].score));
+    syn_history_free(&history);
+}
+
+int main(int argc, char **argv) {
+    fuzz_run run = fuzz_start(argc, argv);
+    const syn_vocabulary no_words = {0};
+    for (long round = 0; round < run.rounds; round += TEXTS) {
+        syn_text texts[TEXTS];
+        syn_batch batch = {0}, first_text = {0};
+        bool generous = fuzz_below(&run, 2);
+        for (size_t i = 0; i < TEXTS; i++) texts[i] = random_text(&run);
+        FUZZ_CHECK(syn_batch_read(&batch, &no_words, texts, TEXTS, generous));
+        FUZZ_CHECK(syn_batch_read(&first_text, &no_words, texts, 1, generous));
+        for (size_t i = 0; i < TEXTS; i++) check_text(texts[i], &batch, i, generous ? SYN_SPLIT_NAMES : 0);
+        check_keywords(&batch, &first_text);
+        if (batch.ids.count) check_history(&run, &batch);
+        syn_batch_free(&batch);
+        syn_batch_free(&first_text);
+        for (size_t i = 0; i < TEXTS; i++) free((void *)texts[i].data);
+    }
+    return 0;
+}
