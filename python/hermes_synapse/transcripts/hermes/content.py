@@ -54,9 +54,9 @@ _THINKING = re.compile(r"<(think|thinking|reasoning|REASONING_SCRATCHPAD)>.*?(?:
 _BACKFILL_END = "\n\n[New message]\n"
 _SPEAKER = re.compile(r"\[([^\]\n]{1,250}?)(\|[^\]|\n]{1,100})?\]\s+")
 
-_OPENINGS = ("\0", "[", "<", " ", "\t", "\r", "\n", *(text for text in _NOTICES + _NUDGES if text[0] != "["))
-FIRST_CHARACTERS = frozenset(opening[0] for opening in _OPENINGS)
-"""Content that begins with any other character is all the speaker's own, and needs no `read_content`."""
+OPENINGS = ("\0", "[", "<", " ", "\t", "\r", "\n", *(text for text in _NOTICES + _NUDGES if text[0] != "["))
+"""Outside a group, content that begins otherwise is all the speaker's own, and needs no `read_content`."""
+FIRST_CHARACTERS = frozenset(opening[0] for opening in OPENINGS)
 
 
 def plain_text(content: str) -> str:
@@ -67,7 +67,7 @@ def read_content(role: str, content: str, group: bool = False) -> tuple[str, Kin
     """The words of a stored message, which may be none, and who wrote them."""
     if group:  # other members' messages may stand in front
         content = content.rpartition(_BACKFILL_END)[2]
-    if not content.startswith(_OPENINGS):
+    if not content.startswith(OPENINGS):
         return content, Kind.SAID
     text = plain_text(content).lstrip()
     if merged := _MERGED.match(text):

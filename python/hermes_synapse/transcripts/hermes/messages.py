@@ -6,7 +6,14 @@ from typing import Any
 
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.text.fence import MARKER, is_ours
-from hermes_synapse.transcripts.hermes.content import FIRST_CHARACTERS, Kind, plain_text, read_content, split_speaker
+from hermes_synapse.transcripts.hermes.content import (
+    FIRST_CHARACTERS,
+    OPENINGS,
+    Kind,
+    plain_text,
+    read_content,
+    split_speaker,
+)
 from hermes_synapse.transcripts.hermes.copies import ARCHIVED, INACTIVE, OBSERVED, SUMMARY, Row, find_hidden
 from hermes_synapse.transcripts.hermes.sessions import Session
 from hermes_synapse.transcripts.keys import UNKNOWN
@@ -36,7 +43,7 @@ class MessageReader:
             if (
                 (origin := ordinary(name))
                 and (not state or state == ARCHIVED)
-                and content[0] not in FIRST_CHARACTERS
+                and not (content[0] in FIRST_CHARACTERS and content.startswith(OPENINGS))
                 and MARKER not in content
                 and type(time) is float
                 and 0.0 < time < LATEST_SECONDS
