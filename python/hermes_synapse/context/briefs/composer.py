@@ -135,20 +135,20 @@ class _Composition:
     def _add_best(self, number: int) -> None:
         """The best match is shown however small the budget is, cut if it must be."""
         for (key, line), parts in zip(self._exchange(number), (3, 6), strict=False):
-            most = min(max(self._room // parts, _SHORT_TEXT), self._draft.left - self._draft.overhead(RELEVANT, line))
+            most = min(self._allowance(line, parts), self._draft.left - self._draft.overhead(RELEVANT, line))
             if cut := self._fit(line, most):
                 self._add(RELEVANT, key, line, cut)
 
     def _add_matches(self, numbers: Iterable[int]) -> None:
         """Each with its question or answer, or not at all."""
-        draft, misses, most = self._draft, 0, max(self._room // 8, _SHORT_TEXT)
+        draft, misses = self._draft, 0
         for number in numbers:
             exchange = self._exchange(number)
             if self._shown.get(exchange[0][0], number) != number:
                 continue
             cuts, cost = [], 0
             for key, line in exchange:
-                if key not in self._shown and (cut := self._fit(line, most)):
+                if key not in self._shown and (cut := self._fit(line, self._allowance(line, 8))):
                     cuts.append((key, line, cut))
                     cost += cut.tokens + 1
             if cuts and cost + draft.overhead(RELEVANT, cuts[0][2]) - 1 > draft.left:
@@ -157,6 +157,11 @@ class _Composition:
                 continue
             for item in cuts:
                 self._add(RELEVANT, *item)
+
+    def _allowance(self, line: Line, parts: int) -> int:
+        """One of so many parts of the room. A match that is not much longer stays whole: a cut would save little."""
+        share = max(self._room // parts, _SHORT_TEXT)
+        return line.tokens if line.tokens <= share + _SHORT_TEXT else share
 
     def _add(self, part: str, key: object, line: Line, cut: Line) -> None:
         if key not in self._shown and self._draft.add(part, cut):
