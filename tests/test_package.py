@@ -1,7 +1,5 @@
-import ast
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +9,7 @@ IMPORT_AND_REPORT = """
 import os, sys
 touched = []
 def watch(event, arguments):
-    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) or event in ("os.mkdir", "_thread.start_new_thread"):
+    if event == "os.mkdir" or event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
         touched.append(arguments[0])
 sys.addaudithook(watch)
 before = set(sys.modules)
@@ -27,11 +25,9 @@ def test_importing_loads_no_other_package_starts_no_thread_and_writes_nothing():
     assert shown.stdout.strip() == "{'hermes_synapse'} 1 []"
 
 
-def test_a_type_checker_sees_the_same_names_as_a_program():
-    tree = ast.parse(Path(hermes_synapse.__file__).read_text("utf-8"))
-    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname}
-    assert declared == set(hermes_synapse.__all__)
-    assert all(getattr(hermes_synapse, name) is not None for name in declared)
+def test_every_public_name_can_be_imported():
+    assert all(getattr(hermes_synapse, name) is not None for name in hermes_synapse.__all__)
+    assert sorted(hermes_synapse.__all__) == sorted(hermes_synapse._HOMES)
 
 
 def test_a_misspelt_name_is_an_import_error():

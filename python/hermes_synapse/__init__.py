@@ -27,48 +27,41 @@ _NAMES_BY_MODULE = {
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from hermes_synapse.app.briefs import Briefer as Briefer, brief as brief
-    from hermes_synapse.context.briefs import Brief as Brief
-    from hermes_synapse.context.checkpoints import Checkpoints as Checkpoints
-    from hermes_synapse.context.topics import TopicTracker as TopicTracker
+    from hermes_synapse.app.briefs import Briefer, brief
+    from hermes_synapse.context.briefs import Brief
+    from hermes_synapse.context.checkpoints import Checkpoints
+    from hermes_synapse.context.topics import TopicTracker
     from hermes_synapse.dispatch import (
-        Command as Command,
-        Dispatcher as Dispatcher,
-        Handle as Handle,
-        PermanentError as PermanentError,
-        QueueFull as QueueFull,
-        ResultTimeout as ResultTimeout,
-        RetryAfter as RetryAfter,
-        Task as Task,
-        TaskCancelled as TaskCancelled,
-        TaskFailed as TaskFailed,
-        TaskInfo as TaskInfo,
-        UnknownTask as UnknownTask,
-        Worker as Worker,
+        Command,
+        Dispatcher,
+        Handle,
+        PermanentError,
+        QueueFull,
+        ResultTimeout,
+        RetryAfter,
+        Task,
+        TaskCancelled,
+        TaskFailed,
+        TaskInfo,
+        UnknownTask,
+        Worker,
     )
-    from hermes_synapse.errors import (
-        InputError as InputError,
-        LimitError as LimitError,
-        MissingExtraError as MissingExtraError,
-        StorageError as StorageError,
-        SynapseError as SynapseError,
-    )
-    from hermes_synapse.memory import Fact as Fact, Memory as Memory, extract_facts as extract_facts
-    from hermes_synapse.privacy import Finding as Finding, Redactor as Redactor, redact as redact
+    from hermes_synapse.errors import InputError, LimitError, MissingExtraError, StorageError, SynapseError
+    from hermes_synapse.memory import Fact, Memory, extract_facts
+    from hermes_synapse.privacy import Finding, Redactor, redact
     from hermes_synapse.router import (
-        ClosedError as ClosedError,
-        Mailbox as Mailbox,
-        MailboxFullError as MailboxFullError,
-        Message as Message,
-        RequestError as RequestError,
-        Router as Router,
-        Subscription as Subscription,
-        WaitTimeoutError as WaitTimeoutError,
-        topic_part as topic_part,
+        ClosedError,
+        Mailbox,
+        MailboxFullError,
+        Message,
+        RequestError,
+        Router,
+        Subscription,
+        WaitTimeoutError,
+        topic_part,
     )
-    from hermes_synapse.text.keywords import KeywordIndex as KeywordIndex, jaccard as jaccard
-else:
-    __all__ = sorted(_HOMES)
+    from hermes_synapse.text.keywords import KeywordIndex, jaccard
+else:  # A type checker must see a misspelt name as an error, not as a lazy attribute.
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
@@ -78,3 +71,47 @@ else:
 
     def __dir__() -> list[str]:
         return list(__all__)
+
+
+__all__ = [
+    "Brief",
+    "Briefer",
+    "Checkpoints",
+    "ClosedError",
+    "Command",
+    "Dispatcher",
+    "Fact",
+    "Finding",
+    "Handle",
+    "InputError",
+    "KeywordIndex",
+    "LimitError",
+    "Mailbox",
+    "MailboxFullError",
+    "Memory",
+    "Message",
+    "MissingExtraError",
+    "PermanentError",
+    "QueueFull",
+    "Redactor",
+    "RequestError",
+    "ResultTimeout",
+    "RetryAfter",
+    "Router",
+    "StorageError",
+    "Subscription",
+    "SynapseError",
+    "Task",
+    "TaskCancelled",
+    "TaskFailed",
+    "TaskInfo",
+    "TopicTracker",
+    "UnknownTask",
+    "WaitTimeoutError",
+    "Worker",
+    "brief",
+    "extract_facts",
+    "jaccard",
+    "redact",
+    "topic_part",
+]
