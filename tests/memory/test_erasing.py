@@ -131,3 +131,21 @@ def test_no_secret_reaches_the_file(memory, path):
     memory.remember(f"I use {token}", kind=token, category=token, tags=[token], context=token, metadata={token: token})
     assert on_disk(path, "deploy")
     assert not on_disk(path, secret[:12])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_became_of_a_fact_forgetting_it_leaves_no_byte(memory, path, seed):
+    chance = random.Random(seed)
+    forms = ["I moved to {}", "I like {} tea", "I am allergic to {}", "Remember that the gate says {}"]
+    words = []
+    for step in range(6):
+        fresh = ["".join(chance.choices("bcdfghjklmnpqrtvwxz", k=12)) for _ in range(chance.choice([2, 3, 40]))]
+        messages = [{"text": chance.choice(forms).format(word), "time": T0 + chance.random()} for word in fresh]
+        memory.add_messages(messages)
+        memory.dream(force=chance.random() < 0.5)
+        words += fresh
+        if step % 2 == seed % 2:
+            word = words.pop(chance.randrange(len(words)))
+            said_it = [fact.id for fact in memory.facts(state=None) if word in fact.text and fact.level == "explicit"]
+            assert memory.forget(said_it)
+            assert not on_disk(path, word[2:])

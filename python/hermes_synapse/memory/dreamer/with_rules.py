@@ -10,13 +10,14 @@ from hermes_synapse.memory.dreamer.findings import Findings, Pattern, fullness, 
 from hermes_synapse.memory.facts.claims import NOTE
 from hermes_synapse.memory.facts.rows import Entry
 from hermes_synapse.memory.settings import MemorySettings
+from hermes_synapse.text.budget import truncate
 from hermes_synapse.text.tokens import keywords
 
 _TASTES = frozenset({"likes", "favorite", "consumes", "does", "uses"})
 _FIGURE_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _MOST_PREMISES = 20
 _EXAMPLES = 4
-_LONGEST_EXAMPLE = 60
+_EXAMPLE_TOKENS = 16
 # The tokeniser drops these, but "C++" is not "C#", and "-5" is not "5".
 _SIGNS = re.compile(r"[^\w\s.,;:!'’\"。，；：！]")
 
@@ -90,7 +91,7 @@ def _subjects(lexicon: Lexicon, fact: Entry) -> Iterator[str]:
 
 def _wording(lexicon: Lexicon, subject: str, premises: Sequence[Entry]) -> str:
     language, positive = premises[0].claim.language, premises[0].claim.positive
-    examples = [fact.claim.value[:_LONGEST_EXAMPLE] for fact in reversed(premises[:_EXAMPLES])]
+    examples = [truncate(fact.claim.value, _EXAMPLE_TOKENS) for fact in reversed(premises[:_EXAMPLES])]
     return lexicon.phrase(language, "wording", "likes" if positive else "dislikes").format(
         theme=lexicon.phrase(language, subject, "label") or subject,
         examples=lexicon.phrase(language, "wording", "comma").join(examples),

@@ -35,13 +35,12 @@ class Ledger:
         """Store an explicit fact, or confirm the one that it repeats. Returns the row of either."""
         with self._db.write() as connection:
             rivals = self._rivals(connection, draft.claims, self.person(draft.peer, draft.agent))
-            twins = [
-                each for each in rivals if each.level == "explicit" and claims.repeats(draft.claims[0], each.claim)
-            ]
+            claim = draft.claims[0]
+            twins = [each for each in rivals if each.level == "explicit" and claims.repeats(claim, each.claim)]
             here = [each for each in twins if each.chat == draft.chat and draft.category in (None, each.category)]
-            identity = twins[0].identity if twins else claims.identity(draft.claims[0])
+            identity = twins[0].identity if twins else claims.identity(claim)
             # What someone asked to have kept must not vanish into a poorer wording.
-            if here and (not draft.remembered or claims.says_all(here[0].claim.text, draft.claims[0].text)):
+            if here and (not draft.remembered or claims.says_all(here[0].claim.text, claim.text)):
                 self._confirm(connection, here[0].row, draft)
                 self._displace(connection, here[0]._replace(claims=draft.claims, confirmed=draft.time), rivals)
                 return here[0].row
@@ -108,11 +107,12 @@ class Ledger:
             unsupported = []
             for row in {*(entry.row for entry in touched if entry.level == "explicit"), *keepers}:
                 last = rows.recount(connection, row)
-                query = (
-                    "SELECT row FROM facts WHERE successor = ?1 AND (?2 IS NULL OR state != 'merged' AND closed > ?2)"
-                )
-                returning += column(connection, query, row, last)
-                unsupported += [row] if last is None else []
+                followers = "SELECT row FROM facts WHERE successor = ?"
+                if last is None:
+                    returning += column(connection, followers, row)
+                    unsupported.append(row)
+                else:  # It still stands, but no longer at the time when it replaced these.
+                    returning += column(connection, f"{followers} AND state != 'merged' AND closed > ?", row, last)
             rows.delete(connection, unsupported)
             self._reopen(connection, returning)
 
@@ -129,10 +129,9 @@ class Ledger:
         return next(iter(column(connection, query, *parameters, draft.time)), None)
 
     def _confirm(self, connection: sqlite3.Connection, row: int, draft: Draft) -> None:
-        rows.add_source(connection, row, draft.message, draft.time)
         if draft.remembered:
             rows.add_details(connection, self._lexicon, row, draft)
-        rows.recount(connection, row)
+        rows.confirm(connection, row, draft.message, draft.time)
 
     def _settle(self, connection: sqlite3.Connection, entry: Entry, rivals: Sequence[Entry]) -> None:
         """Let a fact that has just become current give way to a better one, or take the place of worse ones."""

@@ -118,27 +118,27 @@ def add_details(connection: sqlite3.Connection, lexicon: Lexicon, row: int, draf
     index.refresh(connection, lexicon, [row])
 
 
+def confirm(connection: sqlite3.Connection, row: int, message: int | None, time: float) -> None:
+    """Add a source to a fact, at a cost that does not grow with those that it has."""
+    # Compaction repeats a message with its old time, which is no new support.
+    copy = column(connection, "SELECT 1 FROM fact_sources WHERE (fact, retracts, time) = (?, 0, ?) LIMIT 1", row, time)
+    add_source(connection, row, message, time)
+    query = "SELECT stated, confirmed, support FROM facts WHERE row = ?"
+    first, last, support = connection.execute(query, (row,)).fetchone()
+    _set_support(connection, row, min(first, time), max(last, time), support + (not copy))
+
+
 def recount(connection: sqlite3.Connection, row: int) -> float | None:
     """Bring a fact's times and support in line with its sources. Returns the latest, or None if it has none."""
-    # Compaction repeats a message with its old time, which is no new support.
     first, last, support = connection.execute(
         """SELECT min(time), max(time), count(DISTINCT time) FROM fact_sources
-        WHERE fact IN (SELECT ?1 UNION ALL SELECT row FROM facts WHERE successor = ?1 AND state = 'merged')
-        AND retracts = 0 AND EXISTS (SELECT 1 FROM fact_sources WHERE fact = ?1 AND retracts = 0)""",
-        (row,),
+        WHERE fact IN (SELECT :row UNION ALL SELECT row FROM facts WHERE successor = :row AND state = 'merged')
+        AND retracts = 0 AND EXISTS (SELECT 1 FROM fact_sources WHERE fact = :row AND retracts = 0)""",
+        {"row": row},
     ).fetchone()
     if not support:
         return None
-    kind, remembered = connection.execute("SELECT kind, remembered FROM facts WHERE row = ?", (row,)).fetchone()
-    connection.execute(
-        "UPDATE facts SET stated = ?, confirmed = ?, support = ?, worth = ? WHERE row = ?",
-        (first, last, support, _worth(kind, remembered, support), row),
-    )
-    connection.execute(
-        """UPDATE facts SET confirmed = ?
-        WHERE level = 'deductive' AND row IN (SELECT fact FROM fact_premises WHERE premise = ?)""",
-        (last, row),
-    )
+    _set_support(connection, row, first, last, support)
     return float(last)
 
 
@@ -152,6 +152,19 @@ def delete(connection: sqlite3.Connection, rows: Iterable[int]) -> int:
     rows = list(rows)
     doomed = numbers([*rows, *conclusions(connection, rows)])
     return connection.execute(f"DELETE FROM facts WHERE row IN ({doomed})").rowcount
+
+
+def _set_support(connection: sqlite3.Connection, row: int, first: float, last: float, support: int) -> None:
+    kind, remembered = connection.execute("SELECT kind, remembered FROM facts WHERE row = ?", (row,)).fetchone()
+    connection.execute(
+        "UPDATE facts SET stated = ?, confirmed = ?, support = ?, worth = ? WHERE row = ?",
+        (first, last, support, _worth(kind, remembered, support), row),
+    )
+    connection.execute(
+        """UPDATE facts SET confirmed = ?
+        WHERE level = 'deductive' AND row IN (SELECT fact FROM fact_premises WHERE premise = ?)""",
+        (last, row),
+    )
 
 
 def _worth(kind: str, remembered: bool, support: int) -> int:

@@ -20,7 +20,7 @@ _TABLES = (
         confidence REAL NOT NULL, remembered INTEGER NOT NULL, support INTEGER NOT NULL, worth INTEGER NOT NULL,
         stated REAL NOT NULL, confirmed REAL NOT NULL, category TEXT, terms TEXT NOT NULL,
         text TEXT NOT NULL, claims TEXT NOT NULL, context TEXT, tags TEXT NOT NULL, metadata TEXT NOT NULL)""",
-    "CREATE INDEX facts_by_identity ON facts (identity)",
+    "CREATE INDEX facts_by_identity ON facts (identity, closed)",
     "CREATE INDEX facts_by_successor ON facts (successor) WHERE successor IS NOT NULL",
     "CREATE INDEX facts_by_kind ON facts (agent, peer, kind) WHERE state = 'current'",
     "CREATE INDEX facts_by_worth ON facts (agent, peer, worth, confirmed) WHERE state = 'current'",
