@@ -5,7 +5,8 @@ from json.encoder import encode_basestring, encode_basestring_ascii
 
 from hermes_synapse.errors import InputError, LimitError
 
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport isfinite
 from libc.string cimport memcpy
@@ -16,18 +17,27 @@ cdef enum:
 cdef object scan = JSONDecoder().scan_once
 
 
+@cython.final
+@cython.no_gc
 cdef class Writer:
-    cdef bytearray buffer
-    cdef Py_ssize_t used, limit
+    cdef char *buffer
+    cdef Py_ssize_t used, room, limit
     cdef str what
 
+    def __dealloc__(self):
+        PyMem_Free(self.buffer)
+
     cdef int put(self, const char *data, Py_ssize_t size) except -1:
+        cdef void *larger
         # Checked as the text grows, since a small value that shares its parts can spell a huge one.
         if size > self.limit - self.used:
             raise LimitError(f"{self.what} is larger than the limit of {self.limit:,} bytes as JSON")
-        if self.used + size > PyByteArray_GET_SIZE(self.buffer):
-            PyByteArray_Resize(self.buffer, 2 * (self.used + size) + 64)
-        memcpy(PyByteArray_AS_STRING(self.buffer) + self.used, data, size)
+        if self.used + size > self.room:
+            larger = PyMem_Realloc(self.buffer, 2 * (self.used + size) + 128)
+            if larger == NULL:
+                raise MemoryError
+            self.buffer, self.room = <char *>larger, 2 * (self.used + size) + 128
+        memcpy(self.buffer + self.used, data, size)
         self.used += size
         return 0
 
@@ -66,7 +76,8 @@ cdef class Writer:
     cdef int mapping(self, value, int depth) except -1:
         cdef bint first = True
         self.put("{", 1)
-        for key, item in value.items():
+        cdef dict plain = value if type(value) is dict else dict(value.items())
+        for key, item in plain.items():
             if not isinstance(key, str):
                 raise InputError(f"{self.what} is not JSON: it has a key of type {type(key).__name__}, not str")
             if not first:
@@ -88,15 +99,14 @@ cdef class Writer:
         return self.put("]", 1)
 
 
-def encode(value, str what, Py_ssize_t limit):
+cpdef bytes encode(value, str what, Py_ssize_t limit):
     if value is None:
         return b"null"
     cdef Writer writer = Writer.__new__(Writer)
-    writer.buffer = bytearray()
     writer.what = what
     writer.limit = limit
     writer.value(value, 0)
-    return PyByteArray_AS_STRING(writer.buffer)[:writer.used]
+    return writer.buffer[:writer.used]
 
 
 def decode(bytes data not None):

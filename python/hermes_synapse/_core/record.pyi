@@ -97,12 +97,12 @@ class Record:
 class Offer:
     """An agent's bid for tasks.
 
-    A task that `agent` has just failed goes to `stand_in`. Without one it is put off for a moment, a few times over,
-    if there are `rivals` who might take it.
+    A task that `agent` has just failed goes to `stand_in`. Without one it is put off for a moment, so that another
+    agent may take it, but no more than `patience` times.
     """
 
     def __init__(
-        self, agent: str, lease: float, *, bundled: bool = False, stand_in: str = "", rivals: bool = False
+        self, agent: str, lease: float, *, bundled: bool = False, stand_in: str = "", patience: int = 0
     ) -> None: ...
     @property
     def agent(self) -> str: ...

@@ -1,19 +1,21 @@
-# cython: auto_pickle=False
+# cython: auto_pickle=False, nonecheck=True
 """A task as a queue keeps it, and every change of state that it can go through. `record.pyi` documents both."""
 
 import sys
 from random import random
 
-from hermes_synapse._core.jsontext import decode, encode
+from hermes_synapse._core.jsontext import decode
 from hermes_synapse.errors import StorageError
 
 cimport cython
 from libc.math cimport INFINITY, ldexp
 
+from hermes_synapse._core.jsontext cimport encode
+
 cdef enum:
     WIRE_VERSION = 1
     MAX_PARDONS = 3
-    MAX_PASSES = 6
+    PASS_DOUBLINGS = 5
 
 cdef double MAX_BACKOFF = 60.0
 cdef double FIRST_PASS_DELAY = 0.01
@@ -57,20 +59,13 @@ cdef bytes load(Record record, tuple names, bytes last_key, bytes data):
 @cython.final
 @cython.no_gc  # It holds only text and numbers, and a million of them would slow every collection.
 cdef class Record:
-    cdef public str id, type, goal, context, peer, batch, target, parent, digest, status, agent, error, note
-    cdef public bytes payload, result
-    cdef public double backoff, timeout, created, due, expires, lease_until, started, finished, progress
-    cdef public long long token
-    cdef public int priority, retries, attempts, pardons, passes
-    cdef public bint bundled, lapsed, erased
-
     def __cinit__(self):
         self.id = self.type = self.goal = self.context = self.peer = self.batch = self.target = self.parent = ""
         self.digest = self.agent = self.error = self.note = ""
         self.payload = self.result = b"null"
         self.status = WAITING
 
-    def spawn(self, str id not None, bytes payload not None, str goal not None, double now):
+    cpdef Record spawn(self, str id, bytes payload, str goal, double now):
         cdef Record new = Record.__new__(Record)
         new.id, new.payload, new.goal, new.created, new.due = id, payload, goal, now, max(now, self.due)
         new.type, new.context, new.peer = self.type, self.context, self.peer
@@ -124,7 +119,7 @@ cdef class Record:
         self.lease_until, self.progress, self.note = now + lease, progress, note
         return True
 
-    def succeed(self, long long token, bytes result not None, double now):
+    cpdef bint succeed(self, long long token, bytes result, double now):
         if not self.held_by(token):
             return False
         self.result, self.progress = result, 1.0
@@ -183,16 +178,10 @@ cdef class Record:
 
 @cython.final
 cdef class Offer:
-    cdef readonly str agent
-    cdef readonly double lease
-    cdef readonly bint passed
-    cdef str stand_in
-    cdef bint bundled, rivals
+    def __init__(self, str agent not None, double lease, *, bundled=False, str stand_in not None="", patience=0):
+        self.agent, self.lease, self.bundled, self.stand_in, self.patience = agent, lease, bundled, stand_in, patience
 
-    def __init__(self, str agent not None, double lease, *, bundled=False, str stand_in not None="", rivals=False):
-        self.agent, self.lease, self.bundled, self.stand_in, self.rivals = agent, lease, bundled, stand_in, rivals
-
-    def take(self, Record record not None, double now):
+    cpdef bint take(self, Record record, double now):
         record.age(now)
         if record.status != WAITING or record.due > now:
             return False
@@ -200,8 +189,8 @@ cdef class Offer:
         if record.agent == agent and not record.target:  # This agent's attempt was the last to fail.
             if self.stand_in:
                 agent = self.stand_in
-            elif self.rivals and record.passes < MAX_PASSES:
-                record.due = now + ldexp(FIRST_PASS_DELAY, record.passes)
+            elif record.passes < self.patience:
+                record.due = now + ldexp(FIRST_PASS_DELAY, min(record.passes, PASS_DOUBLINGS))
                 record.passes += 1
                 self.passed = True
                 return False

@@ -12,10 +12,11 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from hermes_synapse._core.record import Offer, Record
+from hermes_synapse._core.record import Record
+from hermes_synapse.dispatch.bell import Bell
 from hermes_synapse.dispatch.event_loop import EventLoop
-from hermes_synapse.dispatch.info import AgentStatus
 from hermes_synapse.dispatch.node import Node
+from hermes_synapse.dispatch.roster import Roster
 from hermes_synapse.dispatch.run import STALL, Run
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.team import Agent, Team
@@ -36,15 +37,15 @@ class Crew:
         self.runs: set[Run] = set()
         self.runs_started = 0
         self.threads: list[threading.Thread] = []
-        self._team = Team()
+        self._team = Team(type)
         self._lock = threading.Lock()
         self._lead = threading.Lock()
-        self._stirred = threading.Event()
+        self._bell = Bell()
         self._jobs: deque[Callable[[], None]] = deque()
         self._spare = 0
         """The threads that lead or wait to."""
         self._addressed = True
-        self._starved = self._quiet = self._claiming = self._stopping = False
+        self._stirred = self._starved = self._quiet = self._claiming = self._stopping = False
 
     def enlist(self, agent: Agent) -> None:
         with self._lock:
@@ -60,29 +61,32 @@ class Crew:
             self._team.remove(agent)
         self.stir(False)
 
-    def stop(self) -> bool:
-        """Claim no more, and say whether that is news. The threads end once every run is recorded."""
-        news, self._stopping = not self._stopping, True
+    def stop(self) -> None:
+        """Claim no more. The threads end once every run is recorded."""
+        self._stopping = True
         self.stir(False)
-        return news
 
     def busy(self) -> bool:
         """Whether a claim or a run is under way."""
         return self._claiming or bool(self.runs)
 
-    def roster(self) -> list[AgentStatus]:
+    def roster(self) -> Roster:
         with self._lock:
-            return [] if self._stopping else self._team.roster()
+            return Roster() if self._stopping else self._team.roster()
+
+    def hear(self, others: Roster) -> None:
+        with self._lock:
+            self._team.hear(others)
 
     def idle(self) -> bool:
         """Whether nothing runs, and nothing can start soon."""
-        return not self.runs and not self._stirred.is_set() and self._quiet and not self.runs
+        return not self.runs and not self._stirred and self._quiet and not self.runs
 
     def stir(self, addressed: bool) -> None:
         if addressed:
             self._addressed = True
-        if not self._stirred.is_set():
-            self._stirred.set()
+        self._stirred = True
+        self._bell.ring()
 
     def defer(self, job: Callable[[], None]) -> None:
         """Have one of the crew's threads do `job`."""
@@ -133,7 +137,8 @@ class Crew:
     def _next_job(self) -> Callable[[], None] | None:
         while not self._jobs:
             self._quiet = False
-            self._stirred.clear()
+            self._stirred = False
+            self._bell.wait(0)
             if self.node.closed or (self._stopping and not self.runs):
                 return None
             try:
@@ -145,7 +150,7 @@ class Crew:
             self._claiming = False
             if not self._jobs:
                 self._quiet = wait > _LINGER
-                if not self._stirred.wait(min(wait, _POLL)):
+                if not (self._stirred or self._bell.wait(min(wait, _POLL))):
                     self._addressed = True
         return self._jobs.popleft()
 
@@ -164,24 +169,19 @@ class Crew:
 
     def _claim(self, target: str) -> float:
         with self._lock:
-            agent = self._team.free(target) if target else self._team.pick()
-            if agent is None:
+            picked = self._team.pick(target)
+            if picked is None:
                 self._starved = True
-                return math.inf
-            stand_in = None if target else self._team.pick(besides=agent)
-            limit = self._team.bundle(agent)
-            rivals = len(self._team.agents) > 1 or any(
-                other.name != agent.name for other in self.node.remote_agents.get(self.type, ())
-            )
-        name = stand_in.name if stand_in else ""
-        offer = Offer(agent.name, self.node.lease, bundled=limit > 1, stand_in=name, rivals=rivals)
+                return math.inf if target else self._team.rest_left()
+            agent, stand_in = picked
+            offer, limit = self._team.offer(agent, stand_in, self.node.lease)
         claimed_at = time.monotonic()
         records, wait = self.node.queue.claim(self.type, target, limit, offer)
         if not records:
             return wait + _HEAD_START * offer.passed
-        if stand_in and (retries := [record for record in records if record.agent == name]):
+        if stand_in and (retries := [record for record in records if record.agent != agent.name]):
             self._begin(stand_in, retries, claimed_at)
-            records = [record for record in records if record.agent != name]
+            records = [record for record in records if record.agent == agent.name]
         if records:
             self._begin(agent, records, claimed_at)
         return 0.0

@@ -85,7 +85,8 @@ class Dispatcher:
         **options: "Unpack[TaskOptions]",
     ) -> Handle:
         """Queue a task. Submitting an `id` again gives the same task, and is an error if its content differs."""
-        return self._intake.submit(type, payload, goal, id, options)
+        handle: Handle = self._intake.submit(type, payload, goal, id, options)
+        return handle
 
     def submit_many(
         self,
@@ -210,6 +211,7 @@ class Dispatcher:
             self._workforce.abort()
         finally:
             node.closed = True
+            self._intake.close()
             if not node.queue.shared and (left := [record.id for record in node.queue.scan(None, "waiting", None)]):
                 node.update(left, Record.cancel)
                 node.journal.log(logging.WARNING, "cancelled_at_close", tasks=len(left))

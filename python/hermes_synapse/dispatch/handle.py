@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from hermes_synapse._core.jsontext import decode
 from hermes_synapse._core.record import Record
+from hermes_synapse._core.submission import Ticket
 from hermes_synapse.dispatch import waiting
 from hermes_synapse.dispatch.info import TaskInfo, describe
 
@@ -14,20 +15,15 @@ if TYPE_CHECKING:
 _MAX_READ_AHEAD = 256
 
 
-class Handle:
+class Handle(Ticket):
     """Stands for a task's result. `await handle` is `handle.result()` for asyncio."""
 
-    __slots__ = ("_ahead", "_next", "_node", "_record")
+    __slots__ = ()
 
-    def __init__(self, record: Record, node: "Node") -> None:
-        self._record = record
-        self._node = node
-        self._next: Handle | None = None
-        self._ahead = 1
-
-    @property
-    def id(self) -> str:
-        return self._record.id
+    if TYPE_CHECKING:
+        _node: "Node"
+        _next: "Handle | None"
+        """On a shared queue: the next task of the same `submit_many`."""
 
     def result(self, timeout: float | None = None) -> Any:
         """What the worker returned. Raises TaskFailed, TaskCancelled, or ResultTimeout after `timeout` seconds."""

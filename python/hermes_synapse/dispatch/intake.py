@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-import os
-import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 
-from hermes_synapse._core.jsontext import decode, encode
+from hermes_synapse._core.jsontext import decode
 from hermes_synapse._core.record import Record
+from hermes_synapse._core.submission import Express, mint
+from hermes_synapse.dispatch.bell import Bell
 from hermes_synapse.dispatch.checks import check_name, check_text
 from hermes_synapse.dispatch.errors import QueueFull
 from hermes_synapse.dispatch.handle import Handle
@@ -21,32 +21,20 @@ from hermes_synapse.errors import InputError
 _MAX_TEMPLATES = 4096
 
 
-class _Ids:
-    """Ids that differ across processes and machines, and sort in the order of submitting."""
-
-    def __init__(self) -> None:
-        self.restart()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self.restart)
-
-    def restart(self) -> None:
-        self.next = map(f"{int(time.time()):x}{os.urandom(6).hex()}%08x".__mod__, count()).__next__
-
-
-_ids = _Ids()
-
-
-class Intake:
+class Intake(Express):
     def __init__(self, node: Node, briefer: Callable[[Task], str] | None, capacity: int, block: bool) -> None:
-        self._node, self._queue = node, node.queue
+        super().__init__(Handle, node, capacity)
+        self._node, self._queue, self._limit = node, node.queue, node.queue.max_bytes
         self._briefer, self._capacity, self._block = briefer, capacity, block
-        self._templates: dict[str, tuple[TaskOptions, Record]] = {}
+        self._express = briefer is None
         self.new_types: dict[str, float] = {}
         """When each type was first submitted, until someone has checked that it has a worker."""
 
-    def submit(self, type: str, payload: object, goal: str, id: str | None, options: TaskOptions) -> Handle:
-        record = self._record(self._template(type, options), payload, goal, id)
-        return Handle(self._add([record], self._capacity)[0], self._node)
+    def close(self) -> None:
+        self._express = False
+
+    def _submit(self, type: str, payload: object, goal: str, id: str | None, options: TaskOptions) -> Handle:
+        return Handle(self._add([self._record(self._template(type, options), payload, goal, id)])[0], self._node)
 
     def submit_many(
         self,
@@ -59,14 +47,16 @@ class Intake:
         if isinstance(payloads, str | bytes | dict):
             raise InputError("payloads must be a list of payloads; for one task, use submit")
         template, payloads = self._template(type, options), list(payloads)
+        # All are checked before any is added, so that a bad one leaves nothing half done.
+        if ids is None and isinstance(goal, str):
+            limit, now = self._limit, self._queue.now()
+            goal = check_text(goal, "goal", limit)
+            return self._add_all([mint(template, payload, goal, limit, now) for payload in payloads])
         goals = [goal] * len(payloads) if isinstance(goal, str) else list(goal)
         names: Sequence[str | None] = [None] * len(payloads) if ids is None else list(ids)
         if not len(payloads) == len(goals) == len(names):
             raise InputError(f"there must be one id and one goal for each of the {len(payloads):,} payloads")
-        # All are checked before any is added, so that a bad one leaves nothing half done.
         records = [self._record(template, *each) for each in zip(payloads, goals, names, strict=True)]
-        if ids is None:
-            return self._add_all(records)
         unique: dict[str, Record] = {}
         for record in records:
             _check_same(record, unique.setdefault(record.id, record))
@@ -79,8 +69,7 @@ class Intake:
         inherited: TaskOptions = {"peer": parent.peer or None, "batch": parent.batch or None}
         record = self._record(self._template(type, inherited | options), payload, goal, None)
         record.id, record.parent = content_hash([parent.id, name]), parent.id
-        # No capacity applies: a worker that waited for room would be waiting for itself.
-        return Handle(self._node.patiently(lambda: self._add([record], None))[0], self._node)
+        return Handle(self._node.patiently(lambda: self._add([record]))[0], self._node)
 
     def _template(self, type: str, options: TaskOptions) -> Record:
         """A record with the checked type and options. Callers tend to repeat them, so the last is kept."""
@@ -98,32 +87,32 @@ class Intake:
         return template
 
     def _context(self, text: object, what: str) -> str:
-        return self._node.journal.door.redact(check_text(text, what, self._queue.max_bytes))
+        return self._node.journal.door.redact(check_text(text, what, self._limit))
 
     def _record(self, template: Record, payload: object, goal: str, id: str | None) -> Record:
-        queue = self._queue
         if goal != "":
-            goal = check_text(goal, "goal", queue.max_bytes)
-        data = encode(payload, "the payload", queue.max_bytes)
-        if id is None:
-            return template.spawn(_ids.next(), data, goal, queue.now())
-        record = template.spawn(check_name(id, "a task's id"), data, goal, queue.now())
-        record.digest = content_hash([record.type, goal, decode(data), record.peer])
+            goal = check_text(goal, "goal", self._limit)
+        record = mint(template, payload, goal, self._limit, self._queue.now())
+        if id is not None:
+            record.id = check_name(id, "a task's id")
+            record.digest = content_hash([record.type, goal, decode(record.payload), record.peer])
         return record
 
     def _add_all(self, records: list[Record]) -> list[Handle]:
         handles: list[Handle] = []
         # Briefing takes time, in which the workers can already start.
         for chunk in chunks(records, 64) if self._briefer else chunks(records):
-            part = [Handle(record, self._node) for record in self._add(chunk, self._capacity)]
+            part = [Handle(record, self._node) for record in self._add(chunk)]
             if self._queue.shared:
                 for handle, following in pairwise(part):
                     handle._next = following
             handles += part
         return handles
 
-    def _add(self, records: list[Record], capacity: int | None) -> list[Record]:
+    def _add(self, records: list[Record]) -> list[Record]:
         self._node.check_open()
+        # A worker that waited for room for its follow-up would be waiting for itself.
+        capacity = None if records[0].parent else self._capacity
         if self._briefer is not None:
             self._brief(records, self._briefer)
         stored = self._queue.add(records, capacity)
@@ -131,14 +120,14 @@ class Intake:
             if not self._block:
                 raise QueueFull(f"the queue is at its capacity of {capacity:,} unfinished tasks")
             stored += self._add_when_room(records[len(stored) :], capacity)
-        if records[0].digest:
+        if stored != records:
             for record, found in zip(records, stored, strict=True):
                 _check_same(record, found)
         return stored
 
     def _add_when_room(self, records: list[Record], capacity: int | None) -> list[Record]:
-        room = threading.Event()
-        with self._node.board.streaming(room.set):
+        room = Bell()
+        with self._node.board.streaming(room.ring):
             self._node.check_open()
             stored = self._queue.add(records, capacity)
             if not stored:
@@ -146,7 +135,7 @@ class Intake:
         return stored
 
     def _brief(self, records: list[Record], briefer: Callable[[Task], str]) -> None:
-        if records[0].digest or records[0].parent:  # A task that the queue knows has had its brief.
+        if any(record.digest or record.parent for record in records):  # A task that the queue knows has had its brief.
             found = self._queue.get([record.id for record in records])
             records = [record for record, known in zip(records, found, strict=True) if known is None]
         for record in records:

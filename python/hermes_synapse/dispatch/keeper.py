@@ -53,9 +53,7 @@ class Keeper:
     def _tidy(self) -> None:
         self._node.queue.sweep()
         self._recheck_awaited()
-        if self._node.queue.shared and self._node.crews:
-            self._node.announce()
-            self._node.agents()
+        self._node.presence.tell()
         self._warn_of_missing_workers()
 
     def _recheck_awaited(self) -> None:
@@ -74,7 +72,7 @@ class Keeper:
         types = [type for type, since in list(new_types.items()) if time.monotonic() - since >= _BEAT / 2]
         if not types:
             return
-        agents = self._node.agents()
+        agents = self._node.presence.agents()
         for type in types:
             del new_types[type]
             if type not in agents and next(self._node.queue.scan(type, "waiting", None), None):

@@ -1,6 +1,5 @@
 """What the parts of one Dispatcher share: its queue, its settings and the attempts under way."""
 
-import json
 import logging
 import math
 import os
@@ -11,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from hermes_synapse.dispatch.checks import check_amount, check_count
-from hermes_synapse.dispatch.info import AgentStatus
+from hermes_synapse.dispatch.presence import Presence
 from hermes_synapse.dispatch.queues import open_queue
 from hermes_synapse.dispatch.queues.contract import MAX_BATCH, Change, Options, Record
 from hermes_synapse.dispatch.switchboard import Switchboard
@@ -64,8 +63,7 @@ class Node:
         self.queue = open_queue(url, Options(self.board, settings.lease, settings.retention, id_retention))
         # In memory the workers cannot die without the queue, so a lease could only lapse by mistake.
         self.lease = settings.lease if self.queue.shared else math.inf
-        self.remote_agents: dict[str, list[AgentStatus]] = {}
-        """The agents of other Dispatchers by type, when last read."""
+        self.presence = Presence(self)
         self._complained = -math.inf
 
     def check_open(self) -> None:
@@ -127,24 +125,3 @@ class Node:
         if not self.closed and time.monotonic() - self._complained > 10:
             self._complained = time.monotonic()
             self.journal.log(logging.WARNING, "queue_error", error=self.journal.explain(error))
-
-    def agents(self) -> dict[str, list[AgentStatus]]:
-        """The live agents of every Dispatcher on the queue, by type."""
-        remote: dict[str, list[AgentStatus]] = {}
-        for node, roster in self.queue.rosters().items():
-            for type, rows in json.loads(roster).items() if node != self.name else ():
-                # Another version may know more fields.
-                known = ({name: row[name] for name in AgentStatus.__dataclass_fields__} for row in rows)
-                remote.setdefault(type, []).extend(AgentStatus(**row) for row in known)
-        self.remote_agents = remote
-        local = self._local_agents()
-        return {type: local.get(type, []) + remote.get(type, []) for type in local | remote}
-
-    def announce(self) -> None:
-        """Tell the other Dispatchers about our agents."""
-        if self.queue.shared:
-            roster = {type: [vars(agent) for agent in agents] for type, agents in self._local_agents().items()}
-            self.queue.announce(self.name, json.dumps(roster).encode() if roster else None, max(self.lease, 3.0))
-
-    def _local_agents(self) -> dict[str, list[AgentStatus]]:
-        return {type: agents for type, crew in list(self.crews.items()) if (agents := crew.roster())}

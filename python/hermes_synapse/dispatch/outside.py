@@ -2,6 +2,7 @@
 
 import time
 
+from hermes_synapse._core.attempt import Outcomes
 from hermes_synapse._core.jsontext import encode
 from hermes_synapse._core.record import Offer, Record
 from hermes_synapse.dispatch.checks import check_amount, check_count, check_name, check_text
@@ -42,7 +43,7 @@ def _attempt(node: Node, record: Record, token: int) -> Task:
 
 
 def _record(node: Node, task: Task) -> bool:
-    if node.queue.update([task.id], task._settle)[0] is None:
+    if node.queue.update([task.id], Outcomes([task]).apply)[0] is None:
         return False
     node.journal.attempts([task])
     return True

@@ -24,7 +24,7 @@ def tasks(node: Node, type: str | None, status: str | None, batch: str | None) -
 
 
 def status(node: Node) -> dict[str, TypeStatus]:
-    counts, gates, agents, now = node.queue.counts(), node.queue.gates(), node.agents(), node.queue.now()
+    counts, gates, agents, now = node.queue.counts(), node.queue.gates(), node.presence.agents(), node.queue.now()
 
     def of(type: str) -> TypeStatus:
         tally, gate = counts.get(type) or Counts(), gates.get(type) or Gate()
@@ -49,7 +49,7 @@ def gather(
     waiting.deadline_after(wait)
     handles: dict[str, Handle] = {}
     try:
-        for name in dict.fromkeys(agent.name for agent in node.agents().get(type, [])):
+        for name in dict.fromkeys(agent.name for agent in node.presence.agents().get(type, [])):
             handles[name] = node.intake.submit(type, payload, goal, None, options | {"agent": name})
         with suppress(ResultTimeout):
             for _ in waiting.as_completed(node, handles.values(), wait, len(handles) + 1):

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from hermes_synapse._core.attempt import Attempt
 from hermes_synapse._core.jsontext import decode
-from hermes_synapse._core.record import Record
 from hermes_synapse.dispatch.checks import check_amount
 from hermes_synapse.errors import InputError
 
@@ -24,41 +24,18 @@ _UNREAD: Any = object()
 _cancelling = threading.Lock()
 
 
-class Task:
+class Task(Attempt):
     """One attempt at a task. Every attempt has its own copy of the payload."""
 
     # Most attempts use none of these, so they cost nothing until they are set.
     _payload = _UNREAD
-    _cancelled = False
     _on_cancel: tuple[Callable[[], object], ...] = ()
     _fraction = 0.0
     _note = ""
     _steps: tuple[tuple[float, str], ...] = ()
     _reported = 0.0
     _follow_ups = 0
-    _began = 0.0
-    # The outcome. An attempt without one gives its task back.
-    _result: bytes | None = None
-    _error = ""
-    _permanent = False
-    _pause = 0.0
-    _seconds = 0.0
-    _last = True
-    """Whether this attempt ended the task."""
-
-    def __init__(self, record: Record, node: "Node") -> None:
-        self._record = record
-        self._node = node
-        # Copied, because in memory the record moves on to the next attempt.
-        self.attempt = record.attempts
-        """1 for the first attempt, and 0 in a briefer."""
-        self.token = record.token
-        """The fencing token, which grows with every claim. Another system can use it to refuse a stale worker."""
-        self.agent = record.agent
-
-    @property
-    def id(self) -> str:
-        return self._record.id
+    _node: "Node"
 
     @property
     def type(self) -> str:
@@ -141,13 +118,3 @@ class Task:
             self._cancelled = True
         for hook in hooks:
             hook()
-
-    def _settle(self, record: Record, now: float) -> bool:
-        if self._result is not None:
-            return record.succeed(self.token, self._result, now)
-        if not self._error:
-            return record.release(self.token)
-        if not record.fail(self.token, self._error, self._permanent, now):
-            return False
-        self._last = record.over
-        return True

@@ -1,7 +1,6 @@
 """Waiting for tasks to end: one, many, or a batch's."""
 
 import math
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hermes_synapse._core.jsontext import decode
 from hermes_synapse._core.record import Record
+from hermes_synapse.dispatch.bell import Bell
 from hermes_synapse.dispatch.checks import check_amount
 from hermes_synapse.dispatch.errors import ResultTimeout, TaskCancelled, TaskFailed, UnknownTask
 from hermes_synapse.dispatch.info import TaskInfo, describe
@@ -51,12 +51,9 @@ def deadline_after(timeout: float | None) -> float:
 
 
 def wait(node: "Node", id: str, read: Callable[[], Record], timeout: float | None) -> Record:
-    deadline, woken = deadline_after(timeout), threading.Event()
+    deadline, woken = deadline_after(timeout), Bell()
 
-    def wake(_id: str) -> None:
-        woken.set()
-
-    node.board.watch(id, wake)
+    node.board.watch(id, woken.ring)
     try:
         while not (record := _read(node, read, deadline)).over:
             if not _sleep(node, woken, deadline):
@@ -65,7 +62,7 @@ def wait(node: "Node", id: str, read: Callable[[], Record], timeout: float | Non
                 raise ResultTimeout(f"no result after {timeout:g} s: task {id} {_state(node, record)}")
         return record
     finally:
-        node.board.unwatch(id, wake)
+        node.board.unwatch(id, woken.ring)
 
 
 async def wait_async(node: "Node", id: str, read: Callable[[], Record]) -> Record:
@@ -91,14 +88,13 @@ async def wait_async(node: "Node", id: str, read: Callable[[], Record]) -> Recor
 
 
 def as_completed(node: "Node", handles: Iterable["Handle"], timeout: float | None, ahead: int) -> Iterator[TaskInfo]:
-    deadline, woken = deadline_after(timeout), threading.Event()
+    deadline, woken = deadline_after(timeout), Bell()
     pending: dict[str, Handle] = {}
     hints: deque[str] = deque()
 
     def wake(id: str) -> None:
         hints.append(id)
-        if not woken.is_set():
-            woken.set()
+        woken.ring()
 
     def collect() -> Iterator[TaskInfo]:
         ids = [id for id in dict.fromkeys(hints.popleft() for _ in range(len(hints))) if id in pending]
@@ -126,8 +122,7 @@ def as_completed(node: "Node", handles: Iterable["Handle"], timeout: float | Non
                 pending[handle.id] = handle
                 node.board.watch(handle.id, wake)
                 hints.append(handle.id)
-            if woken.is_set() or len(pending) >= ahead:
-                woken.clear()
+            if woken.wait(0) or len(pending) >= ahead:
                 yield from drain(ahead - 1)
         yield from drain(0)
     finally:
@@ -136,8 +131,8 @@ def as_completed(node: "Node", handles: Iterable["Handle"], timeout: float | Non
 
 
 def stream(node: "Node", batch: str, cursor: int, timeout: float | None) -> Iterator[TaskInfo]:
-    deadline, woken, last_look = deadline_after(timeout), threading.Event(), False
-    with node.board.streaming(woken.set):
+    deadline, woken, last_look = deadline_after(timeout), Bell(), False
+    with node.board.streaming(woken.ring):
         while True:
             entries = _read(node, partial(node.queue.log, batch, cursor, 256), deadline)
             for cursor, record in entries:
@@ -158,14 +153,12 @@ def _read(node: "Node", call: Callable[[], T], deadline: float) -> T:
     return node.patiently(call, min(deadline, time.monotonic() + _LONGEST_OUTAGE))
 
 
-def _sleep(node: "Node", woken: threading.Event, deadline: float) -> bool:
+def _sleep(node: "Node", woken: Bell, deadline: float) -> bool:
     """Wait to be woken. False if the deadline came first."""
-    while not woken.is_set():
+    while not woken.wait(min(deadline - time.monotonic(), _NAP)):
         node.check_open()
-        if (left := deadline - time.monotonic()) <= 0:
+        if time.monotonic() >= deadline:
             return False
-        woken.wait(min(left, _NAP))
-    woken.clear()
     return True
 
 
@@ -174,7 +167,7 @@ def _state(node: "Node", record: Record) -> str:
     if record.status == "running":
         return f"is running on agent {record.agent!r}"
     try:
-        agents, gate = node.agents().get(record.type, []), node.queue.gates().get(record.type)
+        agents, gate = node.presence.agents().get(record.type, []), node.queue.gates().get(record.type)
     except StorageError:
         return "is waiting"
     now = node.queue.now()

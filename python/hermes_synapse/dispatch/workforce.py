@@ -19,7 +19,7 @@ from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.team import Agent
 from hermes_synapse.dispatch.waiting import deadline_after
 from hermes_synapse.dispatch.watchdog import Watchdog
-from hermes_synapse.errors import InputError, StorageError
+from hermes_synapse.errors import InputError
 
 _ABORT_GRACE = 3.0
 
@@ -39,7 +39,7 @@ class Worker:
     def close(self) -> None:
         """Take no more tasks. Those that are running go on to their end."""
         self._crew.dismiss(self._agent)
-        _announce(self._crew.node)
+        self._crew.node.presence.tell()
 
     def join(self, timeout: float | None = None) -> bool:
         """After `close`: wait until the agent's running tasks are recorded. False if `timeout` came first."""
@@ -68,7 +68,7 @@ class Workforce:
                 self._node.board.stirrers[type] = self._node.crews[type].stir
             crew = self._node.crews[type]
             crew.enlist(agent)
-        _announce(self._node)
+        self._node.presence.tell(joining=True)
         return Worker(crew, agent)
 
     def drain(self, deadline: float) -> None:
@@ -109,16 +109,9 @@ class Workforce:
                     thread.join(max(0.0, deadline - time.monotonic()))
 
     def _stop(self) -> None:
-        stopped = [crew for crew in list(self._node.crews.values()) if crew.stop()]
-        if stopped:
-            _announce(self._node)
-
-
-def _announce(node: Node) -> None:
-    try:
-        node.announce()
-    except StorageError as error:  # The keeper tries again.
-        node.complain(error)
+        for crew in list(self._node.crews.values()):
+            crew.stop()
+        self._node.presence.tell()
 
 
 def _all_idle(crews: list[Crew]) -> bool:

@@ -1,18 +1,17 @@
 """The queue of a single process: `Dispatcher(None)`, or `memory://?keep=N`."""
 
 import math
-import threading
-import time
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from heapq import heapify, heappop, heappush
+from heapq import heappop
 from itertools import count
 from urllib.parse import parse_qsl, urlsplit
 
 from hermes_synapse._base.settings import bind
-from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Claim, Counts, Gate, Offer, Options, Record
+from hermes_synapse._core.backlog import Backlog
+from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Claim, Counts, Gate, Offer, Options, Record
 from hermes_synapse.errors import InputError, LimitError
 
 
@@ -22,37 +21,14 @@ class _Settings:
     """How many finished tasks can still be found by id. A handle keeps its own task for as long as it lives."""
 
 
+_OPEN = Gate()
+
+
 def open_queue(url: str, options: Options) -> "MemoryQueue":
     settings = bind(_Settings, dict(parse_qsl(urlsplit(url).query)), "memory://")
     if settings.keep < 1:
         raise InputError("memory://: keep must be at least 1")
     return MemoryQueue(options, settings.keep)
-
-
-class _Line:
-    """The waiting tasks of one lane and priority. A task that stops waiting stays, and is skipped in its turn."""
-
-    def __init__(self) -> None:
-        self.fresh: deque[Record] = deque()
-        self.timed: list[tuple[float, int, Record]] = []
-        """A heap of the tasks that were put off or came back."""
-
-    def due(self, now: float) -> Iterator[Record]:
-        fresh, timed = self.fresh, self.timed
-        while True:
-            if timed and timed[0][0] <= (min(now, fresh[0].due) if fresh else now):
-                record = heappop(timed)[2]
-            elif fresh:
-                record = fresh.popleft()
-            else:
-                return
-            if record.status == "waiting" and record.due <= now:
-                yield record
-
-    def compact(self) -> None:
-        self.fresh = deque(record for record in self.fresh if record.status == "waiting")
-        self.timed = [entry for entry in self.timed if entry[2].status == "waiting"]
-        heapify(self.timed)
 
 
 @dataclass
@@ -65,133 +41,59 @@ class _Batch:
     """The last position that was dropped for want of room."""
 
 
-class MemoryQueue:
+class MemoryQueue(Backlog):
     shared = False
     max_bytes = MAX_VALUE_BYTES
 
     def __init__(self, options: Options, keep: int) -> None:
-        # A steady clock: setting the system's time must not end a pause or hold back a task.
-        self._epoch = time.time() - time.monotonic()
+        super().__init__(options.signals)
         self._options, self._signals, self._keep = options, options.signals, keep
-        self._lock = threading.Lock()
-        self._serial = count(1)
-        self._records: dict[str, Record] = {}
-        self._unfinished = self._abandoned = 0
-        self._lanes: defaultdict[str, dict[str, tuple[_Line, ...]]] = defaultdict(dict)
-        self._running: defaultdict[str, set[Record]] = defaultdict(set)
-        self._expiries: list[tuple[float, str]] = []
-        self._ended: deque[Record] = deque()
         self._erased: deque[Record] = deque()
         self._requeued: Counter[Record] = Counter()
         """How many of a record's entries in `_ended` are out of date."""
         self._batches: defaultdict[str, _Batch] = defaultdict(_Batch)
+        self._positions = count(1)
         self._gates: dict[str, Gate] = {}
-
-    def now(self) -> float:
-        return self._epoch + time.monotonic()
-
-    def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
-        stored, known = [], self._records
-        with self._lock:
-            for record in records:
-                if record.id in known:
-                    stored.append(known[record.id])
-                    continue
-                if capacity is not None and self._unfinished >= capacity:
-                    break
-                known[record.id] = record
-                stored.append(record)
-                self._unfinished += 1
-                if record.batch:
-                    self._batches[record.batch].pending += 1
-                self._line_up(record, record.due == record.created)
-        return stored
+        self._at_limit: set[str] = set()
+        """The types for which a claim was turned away by the in-flight limit."""
 
     def claim(self, type: str, target: str, limit: int, offer: Offer) -> Claim:
         with self._lock:
-            now, running, gate = self.now(), self._running[type], self._gates.get(type) or Gate()
-            lane = self._lanes[type].get(target)
-            if lane is None:
+            if not self._has_lane(type, target):
                 return Claim([], math.inf)
-            limit, wait = gate.allowance(limit, len(running), now)
-            if not limit:
-                return Claim([], wait if any(line.fresh or line.timed for line in lane) else math.inf)
-            started = self._start(lane, limit, offer, now)
-            running.update(started)
+            now, gate = self.now(), self._gates.get(type, _OPEN)
+            limit, wait = gate.allowance(limit, len(self._running[type]), now)
+            if gate.in_flight and not limit:
+                self._at_limit.add(type)
+            # While the gate is shut, this only finds out whether the lane is empty.
+            started, next_due = self._start(type, target, limit, offer, now)
             gate.spend(len(started), now)
-            wait = min((line.timed[0][0] - now for line in lane if line.timed), default=math.inf)
-            if not started and wait == math.inf:
-                del self._lanes[type][target]
-            return Claim(started, wait)
+            return Claim(started, max(wait, next_due))
 
-    def _start(self, lane: tuple[_Line, ...], limit: int, offer: Offer, now: float) -> list[Record]:
-        started = []
-        for line in lane:
-            for record in line.due(now):
-                if not offer.take(record, now):
-                    self._file(record, "waiting")
-                    continue
-                started.append(record)
-                if len(started) == limit:
-                    return started
-        return started
+    def _join_batch(self, record: Record) -> None:
+        self._batches[record.batch].pending += 1
 
-    def addressed(self, type: str) -> Collection[str]:
-        with self._lock:
-            return [target for target in self._lanes[type] if target]
+    def _log(self, record: Record) -> None:
+        batch = self._batches[record.batch]
+        batch.pending -= 1
+        batch.positions[record.id] = position = next(self._positions)
+        batch.log.append((position, record.id))
 
-    def update(self, ids: Sequence[str], change: Change) -> list[Record | None]:
-        changed: list[Record | None] = []
-        with self._lock:
-            now = self.now()
-            for record in map(self._records.get, ids):
-                if record is None:
-                    changed.append(None)
-                    continue
-                before = record.status
-                changed.append(record if change(record, now) else None)
-                if record.status != before:
-                    self._file(record, before)
-            while len(self._ended) + len(self._erased) > self._keep:
-                self._forget((self._erased or self._ended).popleft())
-        return changed
-
-    def _line_up(self, record: Record, fresh: bool) -> None:
-        lanes = self._lanes[record.type]
-        if record.target not in lanes:
-            lanes[record.target] = (_Line(), _Line(), _Line())
-        line = lanes[record.target][record.priority]
-        if fresh:
-            line.fresh.append(record)
-        else:
-            heappush(line.timed, (record.due, next(self._serial), record))
-        if record.expires:
-            heappush(self._expiries, (record.expires, record.id))
-        self._signals.work(record.type, bool(record.target))
-
-    def _file(self, record: Record, before: str) -> None:
-        if before == "running":
-            self._running[record.type].remove(record)
-            if record.type in self._gates and self._gates[record.type].in_flight:
-                self._signals.work(record.type, True)
-        elif before != "waiting":
-            self._unfinished += 1
-            self._requeued[record] += 1
-            if record.batch:
-                self._batches[record.batch].pending += 1
-                del self._batches[record.batch].positions[record.id]
-        if not record.over:
-            self._line_up(record, False)
-            return
-        self._unfinished -= 1
-        self._abandoned += before == "waiting"
-        self._ended.append(record)
+    def _revive(self, record: Record) -> None:
+        self._requeued[record] += 1
         if record.batch:
-            batch = self._batches[record.batch]
-            batch.pending -= 1
-            batch.positions[record.id] = position = next(self._serial)
-            batch.log.append((position, record.id))
-        self._signals.finished((record.id,))
+            self._join_batch(record)
+            del self._batches[record.batch].positions[record.id]
+
+    def _trim(self) -> None:
+        for _ in range(len(self._ended) + len(self._erased) - self._keep):
+            record = (self._erased or self._ended).popleft()
+            if record.batch or self._requeued:
+                self._forget(record)
+            else:
+                del self._records[record.id]
+        while self._at_limit:
+            self._signals.work(self._at_limit.pop(), True)
 
     def _outdated(self, record: Record) -> bool:
         """Whether the entry just taken from `_ended` is from before a requeue."""
@@ -219,7 +121,8 @@ class MemoryQueue:
 
     def scan(self, type: str | None, status: str | None, batch: str | None) -> Iterator[Record]:
         with self._lock:
-            records = list(self._records.values())
+            none_left = status in ("waiting", "running") and not self._unfinished
+            records = [] if none_left else list(self._records.values())
         for record in records:
             if type in (None, record.type) and status in (None, record.status) and batch in (None, record.batch):
                 yield record
@@ -282,16 +185,10 @@ class MemoryQueue:
             while self._erased and self._erased[0].finished <= now - self._options.id_retention:
                 self._forget(self._erased.popleft())
             self._compact()
+            self._compact_expiries()
         self.update(list(overdue), Record.age)
 
-    def _compact(self) -> None:
-        """Drop the entries of tasks that no longer wait, once they outnumber the rest."""
-        if self._abandoned > self._unfinished:
-            self._abandoned = 0
-            for lanes in self._lanes.values():
-                for lane in lanes.values():
-                    for line in lane:
-                        line.compact()
+    def _compact_expiries(self) -> None:
         if len(self._expiries) > 2 * self._unfinished:
             live = (self._records.get(id) for _, id in self._expiries)
             self._expiries = sorted({(r.expires, r.id) for r in live if r and r.expires and not r.over})

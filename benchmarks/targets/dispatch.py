@@ -1,0 +1,126 @@
+"""The Dispatcher in memory, against `ThreadPoolExecutor` and against round robin."""
+
+import multiprocessing
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+
+from benchmarks.measure import Row, at_least, at_most, best_times, duration
+from benchmarks.suite.dispatch import FourAgents, all_at_once, no_op, one_by_one, staffed
+from hermes_synapse import Dispatcher
+
+
+def rows() -> Iterator[Row]:
+    yield from _no_ops()
+    yield _round_trip()
+    yield from _one_flaky_agent("a backlog of 1 ms tasks", 0.001, 1000)
+    yield from _one_flaky_agent("instant tasks, one at a time", 0, 1)
+    yield from _a_million()
+    yield _long_backlog()
+
+
+def _no_ops(count=20_000):
+    """Each contender starts and stops its workers inside the timing."""
+
+    def pool():
+        with ThreadPoolExecutor(4) as executor:
+            for future in [executor.submit(no_op, number) for number in range(count)]:
+                future.result()
+
+    def ours(submit):
+        with staffed(1, concurrency=4) as dispatcher:
+            submit(dispatcher, count)
+
+    best = best_times(pool=pool, submit=lambda: ours(one_by_one), submit_many=lambda: ours(all_at_once))
+    for name in ("submit", "submit_many"):
+        detail = f"{duration(best[name] / count)} a task, against {duration(best['pool'] / count)}"
+        work = f"no-op tasks, `{name}` to result, 4 workers, against `ThreadPoolExecutor`"
+        yield at_least(work, best["pool"] / best[name], 3, detail=detail)
+
+
+def _round_trip(count=500):
+    with ThreadPoolExecutor(4) as executor, staffed(1, concurrency=4) as dispatcher:
+        best = best_times(
+            pool=lambda: [executor.submit(no_op, None).result() for _ in range(count)],
+            ours=lambda: [dispatcher.submit("t").result() for _ in range(count)],
+        )
+    measured = f"{duration(best['ours'] / count)}, against {duration(best['pool'] / count)}"
+    return Row("the same, waiting for each result before the next submit", measured)
+
+
+def _one_flaky_agent(load, seconds, at_once, count=2000):
+    rival, turns = FourAgents(0), cycle(FourAgents.NAMES)
+    while len(rival.attempts) - rival.failures < count:
+        with suppress(RuntimeError):
+            rival.attempt(next(turns))
+
+    agents = FourAgents(seconds)
+    with Dispatcher() as dispatcher:
+
+        def run(tasks):
+            for _ in range(tasks // at_once):
+                for handle in dispatcher.submit_many("t", range(at_once), retries=20, backoff=0):
+                    handle.result()
+
+        for name in agents.NAMES:
+            dispatcher.worker("t", lambda task: agents.attempt(task.agent), agent=name)
+        run(count)
+        detail = f"{agents.failures} against {rival.failures}"
+        work = f"one of four agents fails 80%, {load}: failed attempts against round robin's"
+        yield at_most(work, 100 * agents.failures / rival.failures, 33.3, "%", detail)
+
+        agents.ill = False
+        run(1000)
+        agents.attempts.clear()
+        run(count)
+    share = agents.attempts.count("flaky") / len(agents.attempts)
+    yield at_least("its part of a fair share, from 1,000 tasks after it recovers", 400 * share, 80, "%")
+
+
+def _a_million():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        times, sizes = fresh.submit(_tenths_of_a_million).result()
+    # By the second tenth the queue holds all the finished tasks that it keeps.
+    early, late = min(times[1:4]), min(times[-3:])
+    detail = f"{duration(late / 100_000)} against {duration(early / 100_000)}"
+    work = "1,000,000 tasks through 1,000 agents"
+    yield at_most(f"{work}: time per task at the end against the start", late / early, 1.2, detail=detail)
+    detail = f"{sizes[-1] / 1e6:.0f} MB against {sizes[2] / 1e6:.0f} MB"
+    yield at_most(f"{work}: memory against that after 300,000", sizes[-1] / sizes[2], 1.1, detail=detail)
+
+
+def _tenths_of_a_million():
+    times, sizes = [], []
+    with staffed(1000) as dispatcher:
+        for _ in range(10):
+            start = time.perf_counter()
+            for _ in range(10):
+                all_at_once(dispatcher, 10_000)
+            times.append(time.perf_counter() - start)
+            sizes.append(_resident_bytes())
+    return times, sizes
+
+
+def _resident_bytes():
+    if (statm := Path("/proc/self/statm")).exists():
+        return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 1024 * int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())]))
+
+
+def _long_backlog(usual=30_000):
+    def work_off(count):
+        with Dispatcher() as dispatcher:
+            for _ in range(count // 1000):
+                last = dispatcher.submit_many("t", range(1000))[-1]
+            dispatcher.worker("t", no_op, concurrency=4)
+            last.result()
+
+    best = best_times(3, short=lambda: [work_off(usual) for _ in range(10)], long=lambda: work_off(10 * usual))
+    detail = f"{duration(best['long'] / usual / 10)} against {duration(best['short'] / usual / 10)}"
+    work = "a backlog of 300,000 against one of 30,000: time per task"
+    return at_most(work, best["long"] / best["short"], 1.2, detail=detail)

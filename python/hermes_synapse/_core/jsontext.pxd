@@ -1,0 +1,1 @@
+cpdef bytes encode(value, str what, Py_ssize_t limit)
