@@ -7,6 +7,8 @@ from hermes_synapse.memory.extraction.grammar import Grammar, lower
 from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause
 from hermes_synapse.memory.extraction.statement import Statement
 
+_STEPS = ("does", "decision")
+
 
 @dataclass
 class _Clause:
@@ -14,8 +16,8 @@ class _Clause:
     end: int
     joint: str
     """What ties it to the clause before: `listing`, `contrast`, `reason`, or `stop`."""
-    inherits: bool
-    """Whether a missing subject is the writer, as in "... and prefer tea"."""
+    before: str
+    """The statement that a missing subject may be taken from, as in "... and prefer tea"."""
     statements: list[Statement]
     grown: bool = False
 
@@ -23,8 +25,11 @@ class _Clause:
 def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) -> list[Statement]:
     """What the writer states in `sentence`."""
     lowered = lower(sentence)
-    clauses = _clauses(grammar, sentence, lowered)
-    if clauses and (question or grammar["asking"].search(lowered)):
+    if not grammar.has_live_cue(lowered):
+        return []
+    question = question or bool(grammar["asking"].search(lowered))
+    clauses = _clauses(grammar, sentence, lowered, question=question)
+    if clauses and question:
         if grammar["tag_question"].search(lowered):
             return []
         # The question is the last clause, unless that gives its reason: "any ideas, since I'm vegan?"
@@ -32,29 +37,31 @@ def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) ->
             clauses.pop()
     statements = []
     for clause in clauses:
-        longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], inherits=clause.inherits)
+        longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], clause.before)
         statements += longer or clause.statements
+    # "I click save and it crashes" has the grammar of a habit.
+    if any(found.slot in _STEPS for found in statements) and grammar["errand"].search(lowered):
+        return [found for found in statements if found.slot not in _STEPS]
     return statements
 
 
-def _clauses(grammar: Grammar, sentence: str, lowered: str) -> list[_Clause]:
+def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -> list[_Clause]:
     """A comma or an "and" starts a clause only if one follows it. Otherwise it continues a list."""
     clauses: list[_Clause] = []
-    inherits = someone_else = False
+    before, someone_else = "", False
     for joint, start, end in _pieces(grammar, lowered):
         piece = lowered[start:end]
         if grammar["unreal"].match(lowered, start):
-            return [*clauses, _Clause(start, end, "stop", False, [])]
-        own = bool(grammar["self"].match(piece))
-        someone_else = bool(grammar["other"].match(piece)) or (someone_else and not own)
-        inherits = inherits and joint != "reason" and not someone_else
-        statements = [] if someone_else and not own else _read(grammar, sentence[start:end], inherits=inherits)
-        if statements or not clauses or joint != "listing" or own or someone_else or grammar["opening"].match(piece):
-            clauses.append(_Clause(start, end, joint, inherits, statements))
-            if statements:
-                inherits = own or inherits
-            elif own or grammar["opening"].match(piece):
-                inherits = False
+            return [*clauses, _Clause(start, end, "stop", "", [])]
+        own, named = grammar["self"].match(piece), grammar["other"].match(piece)
+        someone_else = bool(named) or (someone_else and not own)
+        if own or someone_else or joint == "reason":
+            before = ""
+        statements = [] if someone_else and not named else _read(grammar, sentence[start:end], before)
+        opening = own or grammar["opening"].match(piece) or (question and end == len(lowered) and "," in lowered)
+        if statements or opening or someone_else or not clauses or joint != "listing":
+            clauses.append(_Clause(start, end, joint, before, statements))
+            before = lower(statements[-1].text) if statements else "" if opening else before
         elif end - clauses[-1].start <= LONG_CLAUSE:
             clauses[-1].end, clauses[-1].grown = end, True
     return clauses
@@ -73,16 +80,23 @@ def _pieces(grammar: Grammar, lowered: str) -> Iterator[tuple[str, int, int]]:
             joint, start = str(found.lastgroup), found.end()
 
 
-def _read(grammar: Grammar, clause: str, *, inherits: bool) -> list[Statement]:
+def _read(grammar: Grammar, clause: str, before: str) -> list[Statement]:
     if len(clause) > LONG_CLAUSE:
         return []
+    lowered = lower(clause)
+    subjects = [subject for subject, fits in grammar.subjects if before and fits.match(f"{before}\n{lowered}")]
+    for subject in [*subjects, ""] if grammar.has_live_cue(lowered) else subjects:
+        plain = _in_plain_order(grammar, subject + clause)
+        if statements := [found for part in plain.split("; ") for found in match_clause(grammar, part.strip())]:
+            return statements
+    return []
+
+
+def _in_plain_order(grammar: Grammar, clause: str) -> str:
+    """`clause` with its subject first, as the rules expect it. It may come back as two, joined by "; "."""
     for pattern, template in grammar.rewrites:
         if found := pattern.fullmatch(clause):
             if grammar["minor"].match(lower(clause)):  # Its capital would be wrong in the middle of a clause.
                 found = pattern.fullmatch(clause[0].lower() + clause[1:]) or found
             clause = " ".join(found.expand(template).split())
-    statements = match_clause(grammar, clause)
-    if inherits and not grammar["self"].match(lower(clause)):
-        for subject in grammar.subjects:
-            statements = statements or match_clause(grammar, subject + clause)
-    return statements
+    return clause

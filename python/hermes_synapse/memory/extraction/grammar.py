@@ -21,9 +21,12 @@ _BUILT_IN = {
 }
 
 _REFERENCE = re.compile(r"\{([a-z_]+\??)\}")
-_SPELLED = re.compile(r"\[[^\]]+\]|\(\?<[=!][^()]*\)|[^!-~]")
+_SPELLED = re.compile(r"\[[^\]]+\]|\(\?<[=!][^()]*\)|[^ -~]| (?!\\x0)")
 _NOT_ASCII = re.compile(r"\[[^\]]+\]|[^ -~]")
 _WORD = re.compile(r"[a-zß-ÿ]+|[\u3400-\u9fff]")
+_ASCII_LETTERS = "".join(letter.lower() if letter.isalpha() else " " for letter in map(chr, range(128)))
+_OPEN_START = re.compile(r"(?:\(\?!.*?\))?(?:\{generic\})?(?:\{value|\(\?P<value>)")
+_NAMED_GROUP = re.compile(r"\(\?P<\w+>")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -31,7 +34,6 @@ class Rule(NamedTuple):
     slot: str
     sign: str
     """`+` affirms, `-` denies and `!` tells of a stop."""
-    pattern: re.Pattern[str]
 
 
 def lower(text: str) -> str:
@@ -43,35 +45,65 @@ def unaccented(text: str) -> str:
     return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text))
 
 
-class Grammar:
-    """One language. Each pattern is compiled on first use, so a process pays only for the languages that it meets."""
+class Grammar(dict[str, re.Pattern[str]]):
+    """One language. `grammar[name]` is that entry of `[words]`, for lower-case text; a missing one never matches.
+
+    Each pattern is compiled on first use, so a process pays only for the languages that it meets.
+    """
 
     def __init__(self, code: str, source: str) -> None:
         self.code = code
         self._sections = _sections(source)
         self._words = dict(self._sections["words"])
-        self._compiled: dict[str, re.Pattern[str]] = {}
         self._spellings = dict(pair.split(":") for pair in self._words.get("spellings", "").split())
         self.space = "" if "unspaced" in self._words else " "
+        self._gap = f"{_GAP}{'+' if self.space else '*'}(?!{_GAP})"
         self.free_adverbs = "free_adverbs" in self._words
-        self.subjects = [subject + self.space for subject in self._words.get("subjects", "").split("|") if subject]
-        cues = _WORD.findall(self._expand(self._words["cues"]))
-        self.cues = frozenset(form for cue in cues for form in (cue, unaccented(cue), self._respell(cue)))
+        self.directive_cues = self._word_set("directive_cues")
+        self.cues = self._word_set("cues") | self.directive_cues
+        self.everyday = self._word_set("everyday") | self.cues
 
-    def __getitem__(self, name: str) -> re.Pattern[str]:
-        """The entry of `[words]` with that name, to match against lower case. A missing one never matches."""
-        if name not in self._compiled:
-            self._compiled[name] = self._compile(self._words.get(name, "(?!)"))
-        return self._compiled[name]
+    def __missing__(self, name: str) -> re.Pattern[str]:
+        pattern = self[name] = self._compile(self._words.get(name, "^(?!)"))
+        return pattern
+
+    def first_rule(self, marked: str) -> tuple[Rule, re.Match[str]] | None:
+        """The first rule that fits a clause that has been through `mark`, and its match."""
+        # A rule that begins with its value ("boats make me sick") is slow to fail, and needs a word such as "me".
+        choice = (self._any_rule if self["me"].search(marked) else self._any_anchored_rule).match(marked)
+        if not choice:
+            return None
+        name = str(choice.lastgroup)
+        head, body = self._sections["rules"][int(name[1:])]
+        if name not in self:
+            self[name] = self._compile(body, space=self._gap)
+        found = self[name].match(marked)
+        return (Rule(head[:-1], head[-1]), found) if found else None
 
     @cached_property
-    def rules(self) -> list[Rule]:
-        gap = f"{_GAP}{'+' if self.space else '*'}(?!{_GAP})"
-        return [Rule(head[:-1], head[-1], self._compile(body, space=gap)) for head, body in self._sections["rules"]]
+    def _any_rule(self) -> re.Pattern[str]:
+        return self._choice_of_rules(open_start=True)
+
+    @cached_property
+    def _any_anchored_rule(self) -> re.Pattern[str]:
+        return self._choice_of_rules(open_start=False)
+
+    def _choice_of_rules(self, *, open_start: bool) -> re.Pattern[str]:
+        """The rules as one pattern, which tells only which of them fits."""
+        options = (
+            f"(?:{_NAMED_GROUP.sub('(?:', self._expand(body))})(?P<_{index}>)"
+            for index, (_, body) in enumerate(self._sections["rules"])
+            if open_start or not _OPEN_START.match(body)
+        )
+        return self._compile("|".join(options), space=self._gap)
 
     @cached_property
     def rewrites(self) -> list[tuple[re.Pattern[str], str]]:
         return [(self._compile(body, re.IGNORECASE), template) for template, body in self._sections["rewrites"]]
+
+    @cached_property
+    def subjects(self) -> list[tuple[str, re.Pattern[str]]]:
+        return [(subject + self.space, self._compile(body)) for subject, body in self._sections["subjects"]]
 
     @cached_property
     def questions(self) -> list[tuple[str, re.Pattern[str]]]:
@@ -98,6 +130,10 @@ class Grammar:
             for letter, other in self._spellings.items()
         }
 
+    def has_live_cue(self, lowered: str) -> bool:
+        """Whether a cue is left once the phrases that state nothing ("I need", "tell me") are taken out."""
+        return not self.cues.isdisjoint(words(self["idle"].sub(" ", lowered)))
+
     def mark(self, clause: str) -> str:
         """`clause` in lower case, with each adverb overwritten by the mark of its class."""
         return self._adverbs.sub(lambda found: MARKS[str(found.lastgroup)] * len(found[0]), lower(clause))
@@ -112,6 +148,10 @@ class Grammar:
         value = self["weightless"].sub(" ", value).strip() or value
         words = re.findall(r"[\w+#]+", unaccented(value.translate(self._standard_letters)))
         return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in words)
+
+    def _word_set(self, name: str) -> frozenset[str]:
+        listed = _WORD.findall(re.sub(r"\(\?[=!][^()]*\)", "", self._expand(self._words.get(name, ""))))
+        return frozenset(form for word in listed for form in (word, unaccented(word), self._respell(word)))
 
     def _respell(self, word: str) -> str:
         return "".join(self._spellings.get(letter, letter) for letter in word)
@@ -157,7 +197,23 @@ def grammars() -> dict[str, Grammar]:
     return {code: Grammar(code, sources[code]) for code in sorted(sources)}
 
 
-def cued(text: str) -> list[Grammar]:
-    """The languages that have a cue word in `text`. No rule of the others can match it."""
-    words = set(_WORD.findall(text.lower()))
-    return [grammar for grammar in grammars().values() if not grammar.cues.isdisjoint(words)]
+def words(text: str) -> set[str]:
+    """The words of `text`, in lower case. Each Chinese character counts as one."""
+    if text.isascii():
+        return set(text.translate(_ASCII_LETTERS).split())
+    return set(_WORD.findall(unicodedata.normalize("NFC", text.lower())))
+
+
+def cued(found: set[str]) -> list[Grammar]:
+    """The languages that have a cue among the words `found`. The rules of the others are not tried."""
+    return [grammar for grammar in grammars().values() if not grammar.cues.isdisjoint(found)]
+
+
+def likeliest(found: set[str]) -> list[Grammar]:
+    """Those of `cued` that a sentence may be written in: "so" and "me" alone do not make English Portuguese."""
+    candidates = cued(found)
+    if not candidates:
+        return candidates
+    evidence = {code: len(grammar.everyday & found) for code, grammar in grammars().items() if grammar.space}
+    most = max(evidence.values())
+    return [grammar for grammar in candidates if evidence.get(grammar.code, most) == most]

@@ -3,16 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import zip_longest
 
 LONG_MESSAGE = 20_000
 """Nobody types more than this. The middle of a longer message is taken for pasted text."""
 _EDGE = 2_000
 _LONG_SENTENCE = 1_000
 
+# Most messages are one line of plain words, and are spared the slower patterns below.
+_MARKUP = re.compile(r"[^\w ,.!?%&/+，。！？、-](?<!\w['’])")
+
 # An unclosed block runs to the end, so that no opening is scanned from twice.
 _BLOCK = re.compile(
     r"""(```|~~~|\"\"\").*?(?:\1|\Z)
-    | \[(?:Replying\ to|In\ reply\ to|Quoting)\b.*?(?:\[/\w+\]|\][ \t]*\n(?!.{0,2000}?\[/Replying\])|"\]|\Z)
+    | \[Replying\ to[^\]\n"]{0,60}".*?(?:"\]\s|\Z)
+    | \[(?:Replying\ to|In\ reply\ to|Quoting)\b.*?(?:\[/\w{1,20}\]|\Z)
     | <(blockquote|quote|pre|code|document|file|email|article|context|system[\w-]{0,20})\b[^<>]{0,200}>.*?(?:</\2>|\Z)
     | ^(?:-{2,20}\ ?(?:Forwarded|Original|Begin)|Begin\ forwarded|\[Forwarded|(?:From|Von|De|发件人)[:：][^\n]{0,80}@).*
     | ^(?:>|\t|\ {4}|\ {1,3}>|\#|//|\$\ |\|)[^\n]*""",
@@ -24,12 +29,17 @@ _QUOTATION = re.compile(
     | `[^`\n]*` | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,500}['’](?!\w)""",
     re.VERBOSE,
 )
+# A full stop ends nothing after an initial or a title, or in a German date ("3. Mai").
 _SENTENCE_END = re.compile(
-    r"([!?。！？…\n]+|(?<!\b[A-Z])(?<!\b[DMSJ]r)(?<!\bSt)(?<!\b[MD]r[sa])(?<!\b[ei]\.[ge])(?<!\bvs)"
-    r"(?<!\b\d(?=\. [JFMASOND][aepuko]))(?<!\b\d\d(?=\. [JFMASOND][aepuko]))\.(?=\s|$|[\u3400-\u9fff]))"
+    r"""([.!?。！？…\n]
+        (?: (?<!\.) [!?。！？…\n]*
+          | (?=[\s\u3400-\u9fff]|$) (?<!\b[A-Z]\.) (?<!\b(?:[DMSJ]r|St|vs)\.) (?<!\b(?:[MD]r[sa]|e\.g|i\.e)\.)
+            (?!(?<=\d\.)\ (?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))
+        ))""",
+    re.VERBOSE,
 )
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)、]) ")
-_EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]+|[:;]-?[()D](?!\\w)|\\*\\*")
+_DECORATION = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]+|[:;]-?[()D](?!\\w)|\\*\\*")
 
 # Inside a quotation, whatever would end a sentence or a clause is swapped for a private-use character.
 _BREAKS = " \n.,;:!?。，；：！？、…—–我"
@@ -41,12 +51,14 @@ _UNSEAL = str.maketrans(_STAND_INS, _BREAKS.replace("\n", " "))
 def sentences(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, with its quotations sealed into single words, and whether it ends in a question mark."""
     text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").lstrip("\ufeff")
-    text = _QUOTATION.sub(lambda quoted: quoted[0].translate(_SEAL), _BLOCK.sub("\n", text))
-    parts = [*_SENTENCE_END.split(_EMOJI.sub(" ", text[: _EDGE if len(text) > LONG_MESSAGE else None])), ""]
-    if len(text) > LONG_MESSAGE:
-        # The sentences at the two cuts are incomplete.
-        parts[-2:] = [*_SENTENCE_END.split(text[-_EDGE:])[2:], ""]
-    for sentence, end in zip(parts[::2], parts[1::2], strict=False):
+    if _MARKUP.search(text) or not text[:1].isalnum():
+        text = _QUOTATION.sub(lambda quoted: quoted[0].translate(_SEAL), _BLOCK.sub("\n", text))
+        text = _DECORATION.sub(" ", text)
+    if len(text) > LONG_MESSAGE:  # The sentences at the two cuts are incomplete.
+        parts = _SENTENCE_END.split(text[:_EDGE])[:-1] + _SENTENCE_END.split(text[-_EDGE:])[2:]
+    else:
+        parts = _SENTENCE_END.split(text)
+    for sentence, end in zip_longest(parts[::2], parts[1::2], fillvalue=""):
         if len(sentence) <= _LONG_SENTENCE and (words := sentence.split()):
             yield _BULLET.sub("", " ".join(words)), "?" in end or "？" in end
 

@@ -2,7 +2,7 @@
 
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.extraction.clauses import read_sentence
-from hermes_synapse.memory.extraction.grammar import Grammar, cued, lower
+from hermes_synapse.memory.extraction.grammar import Grammar, cued, likeliest, lower, words
 from hermes_synapse.memory.extraction.prose import sentences, unseal
 from hermes_synapse.memory.extraction.rules import note
 from hermes_synapse.memory.extraction.statement import Directive, Reading, Statement
@@ -20,47 +20,55 @@ def read(text: str) -> Reading:
     """The facts in a person's message, and its requests to remember or forget."""
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")
-    languages = cued(text)
+    languages = cued(words(text))
     if not languages or is_ours(text):
         return _NOTHING
-    facts: list[Statement] = []
-    directives: list[Directive] = []
-    for whole, question in sentences(text):
-        sentence = _before_frame(languages, whole)
-        for grammar in languages:
-            if directive := _directive(grammar, sentence, question=question):
-                directives.append(directive[1])
-                facts += read_sentence(grammar, directive[0])
-                facts += directive[1].statements if directive[1].action == "remember" else ()
-                break
-            if statements := read_sentence(grammar, sentence, question=question and sentence == whole):
-                facts += statements
-                break
-        if sentence != whole:
+    spoken = list(sentences(text))
+    readings = [_reading(sentence, question=question) for sentence, question in spoken]
+    if all(reading == _NOTHING for reading in readings):
+        return _NOTHING
+    for index, (sentence, _) in enumerate(spoken):
+        if (own := _before_frame(languages, sentence)) != sentence:
+            readings[index:] = [_reading(own, question=False)]
             break
-    return Reading(tuple(dict.fromkeys(facts)), tuple(directives))
+    return Reading(
+        tuple(dict.fromkeys(fact for reading in readings for fact in reading.facts)),
+        tuple(directive for reading in readings for directive in reading.directives),
+    )
 
 
 def _before_frame(languages: list[Grammar], sentence: str) -> str:
     """`sentence` up to any words that make the rest of the message someone else's: "pretend", "translate this:"."""
-    for grammar in languages:
-        if frame := grammar["frame"].search(lower(sentence)):
-            sentence = sentence[: frame.start()]
-    return sentence
+    lowered = lower(sentence)
+    frames = (grammar[name].search(lowered) for grammar in languages for name in ("frame", "introduces"))
+    return sentence[: min((frame.start() for frame in frames if frame), default=None)]
 
 
-def _directive(grammar: Grammar, sentence: str, *, question: bool) -> tuple[str, Directive] | None:
-    """A request to remember or forget in `sentence`, after the words that come before it."""
+def _reading(sentence: str, *, question: bool) -> Reading:
+    found = words(sentence)
+    for grammar in likeliest(found):
+        if not grammar.directive_cues.isdisjoint(found) and (asked := _directive(grammar, sentence, question=question)):
+            return asked
+        if statements := read_sentence(grammar, sentence, question=question):
+            return Reading(tuple(statements))
+    return _NOTHING
+
+
+def _directive(grammar: Grammar, sentence: str, *, question: bool) -> Reading | None:
+    """The reading of a sentence that asks us to remember or to forget."""
     lowered = lower(sentence)
     found = grammar["directive"].search(lowered)
     if not found or (question and not found["polite"]):
         return None
-    before, content = sentence[: found.start()], sentence[found.end() :].strip()
+    before = tuple(read_sentence(grammar, sentence[: found.start()]))
+    content = grammar["courtesy"].sub("", lowered[found.end() :])
+    content = sentence[found.end() :][: len(content)].strip()
     if not content or grammar["vague"].fullmatch(lower(content)):
         return None
-    statements = read_sentence(grammar, content)
+    statements = tuple(read_sentence(grammar, content))
     if found["forget"]:
-        return before, Directive("forget", unseal(content), tuple(statements))
-    if not statements and grammar["to_do"].search(lowered, found.start()):
-        return None
-    return before, Directive("remember", unseal(content), tuple(statements or [note(grammar, content)]))
+        return Reading(before, (Directive("forget", unseal(content), statements),))
+    if not statements and grammar["to_do"].search(lowered[found.start() :]):
+        return Reading(before)
+    statements = statements or (note(grammar, content),)
+    return Reading(before + statements, (Directive("remember", unseal(content), statements),))

@@ -18,33 +18,32 @@ def match_clause(grammar: Grammar, clause: str) -> list[Statement]:
     """What the first rule that fits makes of `clause`: nothing, one statement, or one for each item of a list."""
     if len(clause) > LONG_CLAUSE:
         return []
-    marked = grammar.mark(clause)
-    for rule in grammar.rules:
-        if found := rule.pattern.match(marked):
-            return [] if rule.slot == "skip" else _statements(grammar, rule, clause, found)
-    return []
+    fit = grammar.first_rule(grammar.mark(clause))
+    return _statements(grammar, clause, *fit) if fit and fit[0].slot != "skip" else []
 
 
 def note(grammar: Grammar, text: str) -> Statement:
     """A statement for words that no rule understands, but that the person asked to have remembered."""
     text = unseal(text)
-    return Statement(text, SLOTS["note"].kind, "note", text, True, False, grammar.topic(text), grammar.code)
+    return Statement(_sentence(text), SLOTS["note"].kind, "note", text, True, False, grammar.topic(text), grammar.code)
 
 
-def _statements(grammar: Grammar, rule: Rule, clause: str, found: re.Match[str]) -> list[Statement]:
+def _statements(grammar: Grammar, clause: str, rule: Rule, found: re.Match[str]) -> list[Statement]:
     slot = SLOTS[rule.slot]
     marked = found.string
+    main = marked.partition(",")[0]
     start, end = _value_span(grammar, clause, found, single=slot.single)
     value = clause[start:end]
     if grammar.free_adverbs:
-        value = " ".join("".join(c for c, mark in zip(value, marked[start:end], strict=True) if mark >= " ").split())
+        kept = (clause[at] for at in range(start, end) if marked[at] >= " " or at > len(main))
+        value = " ".join("".join(kept).split())
     change = rule.sign == "!" or "old" in found.re.groupindex
     lasting = change or slot.kind == "identity" or rule.slot in ("diet", "decision")
-    if not value or grammar["vague"].match(lower(value)) or (not lasting and grammar["passing"].search(lower(clause))):
+    if not value or grammar["vague"].match(lower(value)) or (not lasting and _passing(grammar, clause)):
         return []
 
     # A negation inside the value belongs to the value: "I like films that don't drag".
-    adverbs = marked.partition(",")[0] if grammar.free_adverbs else marked[:start] + _after(found, end)
+    adverbs = main if grammar.free_adverbs else marked[:start] + _after(found, end)
     negated = bool(_NEGATED.search(adverbs))
     if negated and change:
         return []
@@ -70,6 +69,15 @@ def _statements(grammar: Grammar, rule: Rule, clause: str, found: re.Match[str])
         replace(whole, text=_sentence(clause[:start] + item + clause[end:]), value=item, topic=grammar.topic(item))
         for item in _items(grammar, value)
     ] or [whole]
+
+
+def _passing(grammar: Grammar, clause: str) -> bool:
+    """Whether `clause` is about one occasion. A time of day is one, unless it recurs: "at six every day"."""
+    lowered = lower(clause)
+    return bool(
+        grammar["passing"].search(lowered)
+        or (grammar["appointment"].search(lowered) and not grammar["recurring"].search(lowered))
+    )
 
 
 def _value_span(grammar: Grammar, clause: str, found: re.Match[str], *, single: bool) -> tuple[int, int]:

@@ -29,6 +29,7 @@ SLOTS = {
     "diet": Slot("preference", single=True),
     "favorite": Slot("preference", single=True),
     "likes": Slot("preference"),
+    "opinion": Slot("preference"),
     "consumes": Slot("habit"),
     "does": Slot("habit"),
     "uses": Slot("environment"),
