@@ -17,7 +17,7 @@ class _Clause:
     joint: str
     """What ties it to the clause before: `listing`, `contrast`, `reason`, or `stop`."""
     before: str
-    """The statement that a missing subject may be taken from, as in "... and prefer tea"."""
+    """The clause that a missing subject may be taken from, as in "... and prefer tea"."""
     statements: list[Statement]
     grown: bool = False
 
@@ -61,7 +61,8 @@ def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -
         opening = own or grammar["opening"].match(piece) or (question and end == len(lowered) and "," in lowered)
         if statements or opening or someone_else or not clauses or joint != "listing":
             clauses.append(_Clause(start, end, joint, before, statements))
-            before = lower(statements[-1].text) if statements else "" if opening else before
+            if statements or opening:
+                before = lower(statements[-1].text) if statements else piece if own else ""
         elif end - clauses[-1].start <= LONG_CLAUSE:
             clauses[-1].end, clauses[-1].grown = end, True
     return clauses

@@ -204,14 +204,18 @@ def words(text: str) -> set[str]:
     return set(_WORD.findall(unicodedata.normalize("NFC", text.lower())))
 
 
-def cued(found: set[str]) -> list[Grammar]:
-    """The languages that have a cue among the words `found`. The rules of the others are not tried."""
+def cued(text: str) -> list[Grammar]:
+    """The languages that have a cue word in `text`. The rules of the others are not tried."""
+    return _cued_by(words(text))
+
+
+def _cued_by(found: set[str]) -> list[Grammar]:
     return [grammar for grammar in grammars().values() if not grammar.cues.isdisjoint(found)]
 
 
 def likeliest(found: set[str]) -> list[Grammar]:
-    """Those of `cued` that a sentence may be written in: "so" and "me" alone do not make English Portuguese."""
-    candidates = cued(found)
+    """The cued languages that a sentence of these words may be in: "so" and "me" do not make English Portuguese."""
+    candidates = _cued_by(found)
     if not candidates:
         return candidates
     evidence = {code: len(grammar.everyday & found) for code, grammar in grammars().items() if grammar.space}

@@ -20,7 +20,7 @@ def read(text: str) -> Reading:
     """The facts in a person's message, and its requests to remember or forget."""
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")
-    languages = cued(words(text))
+    languages = cued(text)
     if not languages or is_ours(text):
         return _NOTHING
     spoken = list(sentences(text))
@@ -40,7 +40,7 @@ def read(text: str) -> Reading:
 def _before_frame(languages: list[Grammar], sentence: str) -> str:
     """`sentence` up to any words that make the rest of the message someone else's: "pretend", "translate this:"."""
     lowered = lower(sentence)
-    frames = (grammar[name].search(lowered) for grammar in languages for name in ("frame", "introduces"))
+    frames = (grammar["frame"].search(lowered) for grammar in languages)
     return sentence[: min((frame.start() for frame in frames if frame), default=None)]
 
 
