@@ -47,7 +47,7 @@ enum { SYN_FORMS_MAX = SYN_STEMMERS + SYN_RELATIVES_MAX };
 /* One word of a query. A turn that holds several of its forms counts for the best of them only. */
 typedef struct {
     syn_postings forms[SYN_FORMS_MAX];
-    float shares[SYN_FORMS_MAX]; /* what one use of each form counts for */
+    float shares[SYN_FORMS_MAX]; /* of a full match, above 0 */
     size_t form_count;
     double weight;
 } syn_query_word;

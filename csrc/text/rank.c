@@ -6,7 +6,7 @@ static const double ROUNDING = 1e-4; /* added to upper bounds, which are summed 
 
 typedef struct {
     uint32_t at;
-    float count;
+    float count, share;
 } use;
 
 typedef struct {
@@ -33,7 +33,7 @@ SYN_INLINE float larger(float a, float b) { return a > b ? a : b; }
 /* Merges the postings of a word's forms into `uses`, and returns where they end. */
 static use *merge_forms(syn_query_word word, use *uses) {
     for (;; uses++) {
-        use next = {UINT32_MAX, 0};
+        use next = {UINT32_MAX, 0, 0};
         for (size_t i = 0; i < word.form_count; i++)
             if (word.forms[i].count && *word.forms[i].items >> SYN_COUNT_BITS < next.at)
                 next.at = *word.forms[i].items >> SYN_COUNT_BITS;
@@ -41,7 +41,9 @@ static use *merge_forms(syn_query_word word, use *uses) {
         for (size_t i = 0; i < word.form_count; i++) {
             syn_postings *form = &word.forms[i];
             if (!form->count || *form->items >> SYN_COUNT_BITS != next.at) continue;
-            next.count = larger(next.count, word.shares[i] * (float)(*form->items++ & SYN_COUNT_MAX));
+            if (word.shares[i] > next.share)
+                next = (use){next.at, (float)(*form->items & SYN_COUNT_MAX), word.shares[i]};
+            form->items++;
             form->count--;
         }
         *uses = next;
@@ -65,7 +67,8 @@ static const use *match_session(ranking *r, const use *first, const use *last, f
             syn_read_soon(&turns[end[LOOK_AHEAD].at]);
             syn_read_soon(&r->windows[end[LOOK_AHEAD].at]);
         }
-        float count = end->count, score = weight * count / (count + shapes[at].damping);
+        float score = weight * end->share * end->count / (end->count + shapes[at].damping);
+        float count = end->share * end->share * end->count; /* Squared, since saturation gives much of it back. */
         total += count;
         turns[at].own += score;
         turns[at].first_mention += end == first ? score : 0;

@@ -58,6 +58,11 @@ def test_the_word_itself_comes_before_a_rarer_relative():
     assert rows(history(["the planet", "the plan", "the plan"]), "plan") == [1, 2, 0]
 
 
+def test_the_word_itself_comes_before_what_another_language_would_stem_it_to():
+    long = "we moved the sessions, the queue, the counters and the cached pages of the shop over to redis"
+    assert rows(history(["it is red", long, "the gate", "the hose"]), "redis")[0] == 1
+
+
 def test_an_answer_is_found_by_its_question_across_interleaved_sessions():
     turns = history(["Hello", "What is your dog called?", "Lunch at noon", "Biscuit"], sessions="aaba")
     assert rows(turns, "What is the dog called?") == [1, 3, 0]

@@ -41,27 +41,37 @@ def pairs(code: str, name: str) -> dict[str, str]:
     return dict(entry.split(":") for entry in section(code, name))
 
 
-def folded(code: str, name: str) -> set[str]:
+@cache
+def folded(code: str, name: str) -> frozenset[str]:
     """The entries of a section as the tokeniser gives them."""
     # A Chinese pair comes with its two characters, which are not meant.
-    return {max(words.tokenize(word), key=len) for word in section(code, name)}
+    return frozenset(max(words.tokenize(word), key=len) for word in section(code, name))
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """The folded entries of a section in all languages."""
+    return frozenset().union(*(folded(code, name) for code in CODES))
+
+
+@cache
+def telltale(code: str) -> frozenset[str]:
+    """The words that show a text to be in this language."""
+    shared = frozenset().union(*(folded(other, "stop") for other in CODES if other != code))
+    return frozenset(word for word in (folded(code, "stop") | folded(code, "time")) - shared if len(word) > 1)
 
 
 @cache
 def vocabulary() -> words.Vocabulary:
-    stop_words = {code: folded(code, "stop") for code in CODES}
-    traits = dict.fromkeys(set().union(*stop_words.values()), words.STOP)
+    traits = dict.fromkeys(listed("stop"), words.STOP)
 
-    def mark(marked: set[str], bits: int) -> None:
+    def mark(marked: frozenset[str], bits: int) -> None:
         traits.update({word: traits.get(word, 0) | bits for word in marked})
 
-    for code in CODES:
-        mark(folded(code, "first person"), words.FIRST_PERSON)
-        mark(folded(code, "time"), words.TIME_WORD)
+    mark(listed("first person"), words.FIRST_PERSON)
+    mark(listed("time"), words.TIME_WORD)
     for bit, code in enumerate(STEMMED):
-        shared = set().union(*(stop_words[other] for other in CODES if other != code))
-        telltale = (stop_words[code] | folded(code, "time")) - shared
-        mark({word for word in telltale if len(word) > 1}, 1 << bit)
+        mark(telltale(code), 1 << bit)
         mark(folded(code, "weak"), 1 << bit << words.WEAK_SHIFT)
     return words.Vocabulary(traits)
 

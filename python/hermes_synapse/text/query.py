@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from hermes_synapse.text._languages import CODES, folded
+from hermes_synapse.text._languages import STEMMED, listed, telltale
 from hermes_synapse.text.dates import Period, find_dates
 from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, terms, tokenize
 
@@ -30,15 +30,12 @@ class Query:
     """The speakers that it names, the first named first. Their turns rank higher."""
     periods: tuple[Period, ...]
     """Turns from these periods rank higher, and are found even if they share no term with the query."""
+    shows_language: bool
+    """If not, a word's further stems are guesses: `redis` is no form of `red`, unless it is German."""
     is_sentence: bool
     """False for keywords or a quotation, which ask for the turns that hold them and not for an answer."""
     asks_when: bool
     now: float
-
-
-@cache
-def _listed(name: str) -> frozenset[str]:
-    return frozenset().union(*(folded(code, name) for code in CODES))
 
 
 @lru_cache(maxsize=4096)
@@ -47,7 +44,7 @@ def _call_name(speaker: str) -> str:
     words = tokenize(speaker) or [""]
     is_chinese = len(words) > 2 and len(words[0]) == 1 and not words[0].isascii()
     word = words[-2] if is_chinese else words[0]
-    return "" if word in _listed("roles") or word in _listed("stop") else word
+    return "" if word in listed("roles") or word in listed("stop") else word
 
 
 def _named(speakers: Iterable[str], words: list[str]) -> tuple[str, ...]:
@@ -67,11 +64,6 @@ def _by_word(text: str, asked: set[str]) -> tuple[tuple[str, ...], ...]:
     return tuple({stems[0]: tuple(stems) for stems in groups}.values())
 
 
-def _is_minor(term: str, aside: set[str]) -> bool:
-    # A Chinese pair that straddles two minor words, as 天做 in 昨天做了, is no word at all.
-    return term in aside or (not term.isascii() and all(char in aside or char in _listed("stop") for char in term))
-
-
 def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = None, zone: tzinfo | None = None) -> Query:
     """Reads any text as a query. `speakers` are the names that it might mention; `now` anchors relative dates."""
     now = time.time() if now is None else now
@@ -81,8 +73,10 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
     mentions = find_dates(text, now, zone)
     periods = tuple(period for mention in mentions for period in mention.periods)
     relative = (mention.phrase for mention in mentions if mention.relative)
-    aside = {term for phrase in (*named, *relative, *_listed("vague").intersection(words)) for term in _terms(phrase)}
-    minor = {term for term in asked if _is_minor(term, aside)}
+    aside = {term for phrase in (*named, *relative, *listed("vague").intersection(words)) for term in _terms(phrase)}
+    # A Chinese pair that straddles two minor words, as 天做 in 昨天做了, is no word at all.
+    signs = {sign for sign in aside | listed("stop").intersection(words) if len(sign) == 1 and not sign.isascii()}
+    minor = {term for term in asked if term in aside or signs.issuperset(term)}
     if len(minor) == len(asked) and not periods:
         minor.clear()
     return Query(
@@ -91,7 +85,8 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
         words=_by_word(text, set(asked)),
         speakers=named,
         periods=periods,
-        is_sentence="?" in text or "？" in text or not _listed("asking").isdisjoint(words),
-        asks_when=not _listed("when").isdisjoint(words),
+        shows_language=any(not telltale(code).isdisjoint(words) for code in STEMMED),
+        is_sentence="?" in text or "？" in text or not listed("asking").isdisjoint(words),
+        asks_when=not listed("when").isdisjoint(words),
         now=now,
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from heapq import nlargest
+from heapq import nlargest, nsmallest
 from typing import NamedTuple
 
 from hermes_synapse._core.history import Ranker, rarity
@@ -21,8 +21,8 @@ MOST_TERMS = 32
 
 # The weights of terms. Those of the signals are in csrc/text/weights.h.
 _MINOR = 0.4
-_OTHER_STEM = 0.7
-_RELATIVE = 0.4
+_INFLECTED = 0.9
+_GUESSED = 0.5
 _RARITY_POWER = 1.3
 
 
@@ -108,13 +108,21 @@ class History:
         def weight(term: str) -> float:
             return math.pow(rarity(min(max(holders(term), known.get(term, 0)), turns), turns), _RARITY_POWER)
 
+        asked: Sequence[tuple[str, ...]] = query.words
+        if len(asked) > 2 * MOST_TERMS:  # Spares a pasted document the work below for each of its words.
+            counts = {stems: known.get(stems[0], count) for stems in asked if (count := max(map(holders, stems)))}
+            asked = nsmallest(2 * MOST_TERMS, counts, key=counts.__getitem__)
+
         words = []
-        for stems in query.words:
-            shares = {stem: 1.0 if stem == stems[0] else _OTHER_STEM for stem in stems if holders(stem)}
-            relatives = [] if stems[0] in minor else self._ranker.relatives(min(stems, key=len))
-            if shares or relatives:
-                full = min(map(weight, shares)) if shares else max(map(weight, relatives))
-                shares = {term: _RELATIVE * min(weight(term) / full, 1) for term in relatives} | shares
-                importance = _MINOR if stems[0] in minor else 1.0
-                words.append(_Word(importance * full, importance, shares))
+        for stems in asked:
+            is_minor = stems[0] in minor
+            sure = [stem for stem in (stems if query.shows_language else stems[:1]) if holders(stem)]
+            guessed = [*filter(holders, stems), *(() if is_minor else self._ranker.relatives(min(stems, key=len)))]
+            if not guessed:
+                continue
+            full = min(map(weight, sure)) if sure else max(map(weight, guessed))
+            shares = {term: _GUESSED * min(weight(term) / full, 1) for term in guessed}
+            shares |= {stem: 1.0 if stem == stems[0] else _INFLECTED for stem in sure}
+            importance = _MINOR if is_minor else 1.0
+            words.append(_Word(importance * full, importance, shares))
         return nlargest(MOST_TERMS, words, key=lambda word: word.weight)
