@@ -16,14 +16,14 @@ enum { NEIGHBOURS = 2 };
 #define TURN_SQUARED 0.6f /* keeps the best direct hit above its neighbours */
 #define FIRST_MENTION 0.4f
 #define WINDOW 1.5f
-#define SESSION 0.8f
-#define ANSWER 0.6f
+#define SESSION 1.0f
+#define ANSWER 0.8f
 #define EARLIER_TURN 0.4f /* two and four turns back, which in a dialogue are the same speaker's */
 #define EXTRA 2.0f
 
 /* What the query names */
 #define SPEAKER 0.8f
-#define FIRST_SPEAKER 1.4f
+#define FIRST_SPEAKER 1.6f
 #define PERIOD 3.0f
 #define AFTER_PERIOD 1.0f /* twice this for a turn with a time word: things are told some days after they happen */
 #define AFTER_PERIOD_SECONDS (7 * 86400.0)
