@@ -1,0 +1,180 @@
+"""The bucket of tasks: what a key holds, how it is read and written, and what a pointer to it is worth."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hermes_synapse.dispatch.queues.contract import Record
+from hermes_synapse.dispatch.queues.nats.clock import Clock
+from hermes_synapse.dispatch.queues.nats.link import Delivery
+from hermes_synapse.dispatch.queues.nats.stream import Stream
+from hermes_synapse.errors import StorageError
+
+INLINE_BYTES = 4096
+"""A larger envelope gets a key of its own, so that heartbeats do not write it again."""
+BODY = "body."
+_GRACE = 5.0
+"""Seconds that a writer has between a pointer and its task, before it is made to start over."""
+_REMEMBERED_BYTES = 16 * 1024 * 1024
+_ENTRY_OVERHEAD = 400
+
+
+@dataclass(slots=True)
+class Entry:
+    """One revision of a key. It is not changed once it has been written or read."""
+
+    key: str
+    revision: int = 0
+    envelope: bytes = b""
+    state: bytes = b""
+    """Empty if there is no such task."""
+    ticket: int = 0
+    """The sequence of the task's ticket, and 0 once it is over."""
+    receipt: str = ""
+    """Where that ticket is acknowledged, once it has been delivered."""
+    position: int = 0
+    """In its batch's log, while it is over."""
+    body: int = 0
+    """The revision that holds the envelope, if it is too large to be here."""
+
+    def record(self) -> Record:
+        return Record.load(self.envelope, self.state)
+
+    def dump(self) -> bytes:
+        if not self.state:
+            return b""
+        head = b"%d %d %d %s" % (self.ticket, self.position, self.body, self.receipt.encode())
+        return b"\n".join((head, b"" if self.body else self.envelope, self.state))
+
+    @classmethod
+    def load(cls, key: str, revision: int, data: bytes) -> "Entry":
+        if not data:
+            return cls(key, revision)
+        try:
+            head, envelope, state = data.split(b"\n")
+            ticket, position, body, receipt = head.split(b" ")
+            return cls(key, revision, envelope, state, int(ticket), receipt.decode(), int(position), int(body))
+        except ValueError:
+            raise StorageError(f"the stored task {key} is damaged") from None
+
+
+class Pointer(NamedTuple):
+    key: str
+    base: int
+    """The revision that its writer was about to replace."""
+    time: float
+
+    @staticmethod
+    def to(entry: Entry) -> str:
+        return f"{entry.key}.{entry.revision}"
+
+    @classmethod
+    def load(cls, text: str, time: float) -> "Pointer":
+        key, base, *_ = *text.split("."), ""
+        if not (key.isalnum() and base.isdecimal()):
+            raise StorageError("a pointer to a stored task is damaged")
+        return cls(key, int(base), time)
+
+
+class Store:
+    def __init__(self, bucket: Stream, clock: Clock) -> None:
+        self.bucket, self._clock = bucket, clock
+        self._lock = threading.Lock()
+        self._written: OrderedDict[str, Entry] = OrderedDict()
+        self._written_bytes = 0
+
+    def recall(self, key: str) -> Entry | None:
+        """What this process last wrote. It saves a read before a write, which fails if the guess is out of date."""
+        return self._written.get(key)
+
+    def read(self, keys: Sequence[str]) -> list[Entry]:
+        messages = self.bucket.read(keys)
+        return self._with_bodies(
+            [Entry.load(key, m.sequence, m.data) if m else Entry(key) for key, m in zip(keys, messages, strict=True)]
+        )
+
+    def write(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Store each entry in place of its `revision`. Answers with the entry, or with the one that came in between."""
+        large = [entry for entry in entries if len(entry.envelope) > INLINE_BYTES and not entry.body]
+        bodies = [(f"{BODY}{Pointer.to(entry)}.{os.urandom(4).hex()}", entry.envelope, None) for entry in large]
+        for entry, revision in zip(large, self.bucket.write(bodies), strict=True):
+            entry.body = revision
+
+        revisions = self.bucket.write([(entry.key, entry.dump(), entry.revision) for entry in entries])
+        found = iter(self.read([entry.key for entry, new in zip(entries, revisions, strict=True) if not new]))
+        outcome = []
+        for entry, revision in zip(entries, revisions, strict=True):
+            if revision:
+                entry.revision = revision
+            elif (other := next(found)).dump() == entry.dump() and other.revision > entry.revision:
+                entry.revision = other.revision  # The write was sent twice, and met itself.
+            else:
+                outcome.append(other)
+                continue
+            outcome.append(entry)
+        self._remember(outcome)
+        return outcome
+
+    def follow(self, pointers: Sequence[Pointer], *, forgettable: bool = False) -> list[Entry | None]:
+        """The entry behind each pointer, or None while the write that the pointer announced may still come.
+
+        A write that is overdue is shut out by writing the key again as it is. After that the pointer can be dropped,
+        whether its writer is dead or only slow. With `forgettable`, a key that is gone is not written again.
+        """
+        entries = self.read([pointer.key for pointer in pointers])
+        overdue, settled = self._clock.now() - _GRACE, list[Entry | None]()
+        late: dict[str, Entry] = {}
+        for pointer, entry in zip(pointers, entries, strict=True):
+            gone = forgettable and not entry.revision and pointer.time < overdue
+            settled.append(entry if entry.revision > pointer.base or gone else None)
+            if settled[-1] is None and pointer.time < overdue:
+                late[entry.key] = entry
+        late = {entry.key: entry for entry in self.write(list(late.values()))}
+        for index, pointer in enumerate(pointers):
+            if pointer.key in late and late[pointer.key].revision > pointer.base:
+                settled[index] = late[pointer.key]
+        return settled
+
+    def scan(self, since: float) -> Iterator[list[Entry]]:
+        """Pages of the tasks written since a time, each task once."""
+        seen: set[str] = set()
+        page = self.bucket.page(1, since)
+        while page:
+            entries = [entry for entry in self.entries(page) if entry.state and entry.key not in seen]
+            seen.update(entry.key for entry in entries)
+            yield entries
+            following = self.bucket.first_from(page[-1].sequence + 1)
+            page = self.bucket.page(following.sequence) if following else []
+
+    def entries(self, page: Sequence[Delivery]) -> list[Entry]:
+        keyed = ((message.subject.removeprefix(self.bucket.prefix), message) for message in page)
+        return self._with_bodies([Entry.load(key, m.sequence, m.data) for key, m in keyed if not key.startswith(BODY)])
+
+    def _with_bodies(self, entries: list[Entry]) -> list[Entry]:
+        large = [index for index, entry in enumerate(entries) if entry.body]
+        for index, body in zip(large, self.bucket.read_at([entries[index].body for index in large]), strict=True):
+            entry = entries[index]
+            if body:
+                entry.envelope = body.data
+            elif (latest := self.bucket.read([entry.key])[0]) and latest.sequence == entry.revision:
+                raise StorageError(f"the stored task {entry.key} has lost its payload")
+            else:  # It was erased between the two reads.
+                entries[index] = self.read([entry.key])[0]
+        return entries
+
+    def _remember(self, entries: list[Entry]) -> None:
+        with self._lock:
+            for entry in entries:
+                if old := self._written.pop(entry.key, None):
+                    self._written_bytes -= _size(old)
+                self._written[entry.key] = entry
+                self._written_bytes += _size(entry)
+            while self._written_bytes > _REMEMBERED_BYTES:
+                self._written_bytes -= _size(self._written.popitem(last=False)[1])
+
+
+def _size(entry: Entry) -> int:
+    return len(entry.envelope) + len(entry.state) + _ENTRY_OVERHEAD
