@@ -1,0 +1,59 @@
+"""The tables of `tasks.db`.
+
+One index, on (`stage`, `lane`, `rank`), finds a task at every point of its life, so a commit touches few pages:
+
+    stage      lane            rank
+    READY      type + target   priority
+    DELAYED    type + target   when it is due
+    RUNNING    type            the end of its lease
+    ENDED      empty           when it ended
+    ERASED     empty           when it ended
+
+Goals, payloads, contexts and results lie apart, in `vault`. When SQLite moves a row between pages it may leave a copy
+that `secure_delete` does not know of. Rows of the vault are only appended and later emptied, and neither moves them.
+"""
+
+import sqlite3
+
+from hermes_synapse.storage import Format
+
+READY, DELAYED, RUNNING, ENDED, ERASED = range(5)
+
+
+def lane(type: str, target: str) -> str:
+    return f"{type}\n{target}"  # Names hold no control characters.
+
+
+def _create(connection: sqlite3.Connection) -> None:
+    for statement in (
+        """CREATE TABLE tasks (
+            n INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            type TEXT NOT NULL,
+            priority INTEGER NOT NULL,
+            created REAL NOT NULL,
+            batch TEXT,
+            envelope BLOB,  -- NULL while it is in the vault, at envelope_at
+            envelope_at INTEGER NOT NULL,
+            state BLOB,  -- NULL while it is in the vault, at state_at
+            state_at INTEGER,
+            status TEXT NOT NULL,
+            stage INTEGER NOT NULL,
+            lane TEXT NOT NULL,
+            rank REAL NOT NULL,
+            expires REAL,  -- only while it waits
+            position INTEGER  -- in its batch's log, once it is over
+        )""",
+        "CREATE INDEX stages ON tasks (stage, lane, rank)",
+        "CREATE INDEX expiries ON tasks (expires) WHERE expires IS NOT NULL",
+        "CREATE INDEX batches ON tasks (batch, position) WHERE batch IS NOT NULL",
+        "CREATE TABLE vault (n INTEGER PRIMARY KEY, data BLOB)",
+        "CREATE TABLE totals (unfinished INTEGER NOT NULL, position INTEGER NOT NULL, vault INTEGER NOT NULL)",
+        "INSERT INTO totals VALUES (0, 0, 0)",
+        "CREATE TABLE gates (type TEXT PRIMARY KEY, gate BLOB NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE rosters (node TEXT PRIMARY KEY, until REAL NOT NULL, roster BLOB NOT NULL)",
+    ):
+        connection.execute(statement)
+
+
+FORMAT = Format("task queue", application_id=int.from_bytes(b"HSyQ", "big"), migrations=[_create])
