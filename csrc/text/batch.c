@@ -31,20 +31,26 @@ static uint32_t meet(reader *r, syn_word word) {
     return syn_lexicon_insert(&r->batch->words, word);
 }
 
-SYN_INLINE uint8_t is_small(syn_text text, size_t position) {
-    return (uint8_t)(syn_text_at(text, position) - 'a' < 26);
+/* The character as a byte, with the Chinese question mark as the ASCII one. */
+SYN_INLINE uint8_t byte_at(syn_text text, size_t position) {
+    uint32_t point = syn_text_at(text, position);
+    return point <= 0xFF ? (uint8_t)point : point == 0xFF1F ? '?' : 0xFF;
 }
 
-/* Without branches, so that compilers vectorise it for each width. */
+SYN_INLINE uint8_t is_letter(syn_text text, size_t position, uint8_t a) {
+    return (uint8_t)(byte_at(text, position) - a) < 26;
+}
+
+/* In bytes and without branches, so that compilers vectorise it for each width. */
 SYN_INLINE unsigned spelling_traits(const void *data, size_t length, int width) {
     syn_text text = {data, length, width};
     uint8_t question = 0, name = 0;
-    for (size_t i = 0; i < length; i++) question |= syn_text_at(text, i) == '?' || syn_text_at(text, i) == 0xFF1F;
+    for (size_t i = 0; i < length; i++) question |= byte_at(text, i) == '?';
     for (size_t i = 4; i + 1 < length; i++) {
-        uint8_t after_greeting = syn_text_at(text, i - 4) - 'A' < 26; /* "Hey Ana" */
-        uint8_t capital = syn_text_at(text, i) - 'A' < 26, space = syn_text_at(text, i - 1) == ' ';
-        name |=
-            ~after_greeting & is_small(text, i - 3) & is_small(text, i - 2) & space & capital & is_small(text, i + 1);
+        uint8_t after_greeting = is_letter(text, i - 4, 'A'); /* "Hey Ana" */
+        uint8_t after_word = is_letter(text, i - 3, 'a') & is_letter(text, i - 2, 'a'),
+                space = byte_at(text, i - 1) == ' ';
+        name |= ~after_greeting & after_word & space & is_letter(text, i, 'A') & is_letter(text, i + 1, 'a');
     }
     return (question ? SYN_QUESTION : 0) | (name ? SYN_NAME : 0);
 }

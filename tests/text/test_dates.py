@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_synapse import InputError
-from hermes_synapse.text.dates import find_dates, parse_duration, parse_since
+from hermes_synapse.text.dates import find_dates, parse_since
 
 ZONE = timezone(timedelta(hours=8))
 NOW = datetime(2024, 6, 12, 3, 30, tzinfo=ZONE).timestamp()  # a Wednesday, and still Tuesday in UTC
@@ -97,7 +97,6 @@ def test_any_text_gives_periods_that_run_forward(words, gap):
     [("24h", 86400), ("1h30m", 5400), (" 2 Weeks ", 1209600), ("1,5d", 129600), ("3天", 259200), ("2 Tage", 172800)],
 )
 def test_durations(text, seconds):
-    assert parse_duration(text) == seconds
     assert parse_since(text, NOW) == NOW - seconds
 
 
@@ -121,6 +120,5 @@ def test_since_takes_dates_too(text, expected):
 
 @pytest.mark.parametrize("text", ["", "24", "h", "-3d", "3 parsecs", "not yesterday", "2024-13-01T10:00", "2024-02-30"])
 def test_nonsense_is_refused_by_name(text):
-    for parse in (parse_duration, parse_since):
-        with pytest.raises(InputError, match=repr(text)):
-            parse(text)
+    with pytest.raises(InputError, match=repr(text)):
+        parse_since(text)

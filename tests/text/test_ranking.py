@@ -118,6 +118,19 @@ def test_a_when_question_prefers_a_turn_with_a_time():
     assert rows(turns, "When was the concert?") == [1, 0]
 
 
+@pytest.mark.parametrize("ending", ["", "’", "🙂"])
+@pytest.mark.parametrize(
+    ("plain", "telling"),
+    [
+        ("trip to the coast?", "trip to the coast"),
+        ("trip, coast？", "trip, coast"),
+        ("Hey Braga trip", "hey Braga trip"),
+    ],
+)
+def test_a_question_prefers_statements_and_names(plain, telling, ending):
+    assert rows(history([plain + ending, telling + ending]), "Where was the trip?") == [1, 0]
+
+
 def test_recency_breaks_ties_but_never_buries_a_better_match():
     times = [NOW - 3000 * DAY, NOW - 900 * DAY, NOW]
     assert rows(history(["garden gate", "garden gate", "garden hose"], times=times), "garden gate") == [1, 0, 2]

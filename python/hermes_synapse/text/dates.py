@@ -13,7 +13,7 @@ from hermes_synapse.text import _calendar
 from hermes_synapse.text._languages import CODES, lines, pairs, section
 from hermes_synapse.text.tokens import tokenize
 
-__all__ = ["Mention", "Period", "find_dates", "parse_duration", "parse_since"]
+__all__ = ["Mention", "Period", "find_dates", "parse_since"]
 
 
 class Period(NamedTuple):
@@ -191,18 +191,12 @@ def _units() -> dict[str, int]:
 
 
 def _duration(text: str) -> float | None:
+    """The seconds in `24h`, `1h30m`, `2 weeks` or `3天`. A month is 30 days and a year 365."""
     pieces = re.split(r"(\d{1,12}(?:[.,]\d{1,6})?)", _fold(text))
     units = [_units().get(unit.strip()) for unit in pieces[2::2]]
     if pieces[0].strip() or not units or None in units:
         return None
     return sum(float(count.replace(",", ".")) * (unit or 0) for count, unit in zip(pieces[1::2], units, strict=True))
-
-
-def parse_duration(text: str) -> float:
-    """The seconds in `24h`, `1h30m`, `2 weeks` or `3天`. A month is 30 days and a year 365."""
-    if (seconds := _duration(text)) is None:
-        raise InputError(f"{text!r} is not a duration such as 90m, 24h, 7d or 2w")
-    return seconds
 
 
 def parse_since(text: str, now: float | None = None, zone: tzinfo | None = None) -> float:
