@@ -8,6 +8,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,12 +48,13 @@ class Command:
         self._wanted = {found[2] for word in self._words if (found := _PLACEHOLDER.fullmatch(word))}
         if "prompt" in self._wanted and sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
             raise InputError(f"cmd.exe would run parts of a {{prompt}} given to {program}; use {{prompt_file}}")
-        self._pause = 0
+        self._pause, self._paused_at = 0, 0.0
 
     def __call__(self, task: Task) -> str:
         status, stdout, stderr = self._run(task)
         if status == RETRY_LATER:
-            self._pause = min(2 * self._pause or 1, _LONGEST_PAUSE)
+            if not self._pause or task._began >= self._paused_at:  # Tasks turned away together count as one refusal.
+                self._pause, self._paused_at = min(2 * self._pause or 1, _LONGEST_PAUSE), time.monotonic()
             raise RetryAfter(float(stdout) if _SECONDS.fullmatch(stdout) else self._pause)
         self._pause = 0
         if status != 0:

@@ -111,7 +111,7 @@ class Dispatcher:
     ) -> dict[str, TaskInfo]:
         """Give the task to every live agent of `type`, and return how it ended for each, by agent.
 
-        What is not over after `wait` seconds is cancelled.
+        What is not over after `wait` seconds is cancelled, and so is the task of an agent that leaves.
         """
         return overview.gather(self._open(), check_name(type, "a task's type"), payload, goal, wait, options)
 

@@ -48,9 +48,10 @@ class EventLoop:
 
     def close(self) -> None:
         with self._lock:
-            if self._loop is not None:
-                self._loop.call_soon_threadsafe(self._loop.stop)
-                self._loop = None
+            loop, self._loop = self._loop, None
+        if loop is not None:
+            with suppress(RuntimeError):  # It had not started to run, and has closed already.
+                loop.call_soon_threadsafe(loop.stop)
 
     def _started(self) -> "asyncio.AbstractEventLoop":
         import asyncio

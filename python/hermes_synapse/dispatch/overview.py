@@ -1,7 +1,7 @@
 """Questions about a whole queue, and to all its agents."""
 
+import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 from hermes_synapse.dispatch import waiting
 from hermes_synapse.dispatch.checks import check_name
@@ -12,6 +12,9 @@ from hermes_synapse.dispatch.node import Node
 from hermes_synapse.dispatch.options import TaskOptions
 from hermes_synapse.dispatch.queues.contract import Counts, Gate
 from hermes_synapse.errors import InputError
+
+_ROLL_CALL = 1.0
+"""Seconds between checks that the agents whose answers are missing still exist."""
 
 
 def tasks(node: Node, type: str | None, status: str | None, batch: str | None) -> Iterator[TaskInfo]:
@@ -46,15 +49,31 @@ def gather(
 ) -> dict[str, TaskInfo]:
     if options.get("agent") is not None:
         raise InputError("gather asks every agent; for one, use submit")
-    waiting.deadline_after(wait)
+    deadline = waiting.deadline_after(wait)
     handles: dict[str, Handle] = {}
     try:
-        for name in dict.fromkeys(agent.name for agent in node.presence.agents().get(type, [])):
+        for name in _live(node, type):
             handles[name] = node.intake.submit(type, payload, goal, None, options | {"agent": name})
-        with suppress(ResultTimeout):
-            for _ in waiting.as_completed(node, handles.values(), wait, len(handles) + 1):
-                pass
+        _wait_for_the_living(node, type, handles, deadline)
     finally:
         for handle in handles.values():
             handle.cancel()
     return {name: handle.info() for name, handle in handles.items()}
+
+
+def _live(node: Node, type: str) -> dict[str, None]:
+    return dict.fromkeys(agent.name for agent in node.presence.agents().get(type, []))
+
+
+def _wait_for_the_living(node: Node, type: str, handles: dict[str, Handle], deadline: float) -> None:
+    pending = {handle.id: (name, handle) for name, handle in handles.items()}
+    while pending and (left := deadline - time.monotonic()) > 0:
+        try:
+            awaited = [handle for _, handle in pending.values()]
+            for info in waiting.as_completed(node, awaited, min(left, _ROLL_CALL), len(awaited) + 1):
+                del pending[info.id]
+        except ResultTimeout:
+            live = _live(node, type)
+            for name, handle in pending.values():
+                if name not in live and handle.info().status == "waiting":
+                    handle.cancel()

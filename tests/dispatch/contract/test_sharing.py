@@ -144,3 +144,17 @@ def test_a_retry_prefers_an_agent_of_another_dispatcher(connect):
         first.submit("t", backoff=0).result(PATIENCE)
         moved += tried[0] != tried[1]
     assert moved >= 8
+
+
+def test_a_weak_agent_claims_less_than_one_of_another_dispatcher(connect):
+    def work(task):
+        ran.append(task.agent)
+        time.sleep(0.005)
+        return broken(task) if task.agent == "weak" else None
+
+    ran, d = [], connect()
+    for name in ("weak", "strong"):
+        connect().worker("t", work, agent=name)
+    eventually(lambda: "t" in d.status() and len(d.status()["t"].agents) == 2)
+    results(d.submit_many("t", range(150), retries=20, backoff=0))
+    assert ran.count("weak") < 150 / 2

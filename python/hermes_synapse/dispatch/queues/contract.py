@@ -36,7 +36,7 @@ Change = Callable[[Record, float], bool]
 class Signals(Protocol):
     """How a queue wakes the threads of its own Dispatcher, after a change made by any process.
 
-    Signals are hints: a needless one costs a read, and a missed one costs up to a second, after which the sleeper looks
+    Signals are hints: a needless one costs a read, and a missed one costs a second or so, after which the sleeper looks
     for itself. They return at once, never call the queue, and may be sent from any thread.
     """
 
