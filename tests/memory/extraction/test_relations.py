@@ -69,6 +69,8 @@ def test_a_repeated_fact_is_the_same(new, old):
         ("I prefer tea over coffee", "I like coffee"),
         ("I don't like coffee with sugar", "I like coffee"),
         ("My favourite colour is green", "My favourite food is soup"),
+        ("I moved to Postgres", "I live in Porto"),
+        ("Trabalho em Lisboa", "I work at Acme"),
         ("I like C++", "I hate C#"),
         ("I'm allergic to cats", "I love cats"),
     ],

@@ -7,7 +7,9 @@ from hermes_synapse.memory.extraction.grammar import Grammar, lower
 from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause
 from hermes_synapse.memory.extraction.statement import Statement
 
-_STEPS = ("does", "decision")
+# The loosest rules fill these slots, so each is dropped from a sentence that holds these words. "I click save and it
+# crashes" has the grammar of a habit.
+_VETOES = {"does": "errand", "decision": "errand", "detail": "request"}
 
 
 @dataclass
@@ -39,10 +41,7 @@ def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) ->
     for clause in clauses:
         longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], clause.before)
         statements += longer or clause.statements
-    # "I click save and it crashes" has the grammar of a habit.
-    if any(found.slot in _STEPS for found in statements) and grammar["errand"].search(lowered):
-        return [found for found in statements if found.slot not in _STEPS]
-    return statements
+    return [fact for fact in statements if not (fact.slot in _VETOES and grammar[_VETOES[fact.slot]].search(lowered))]
 
 
 def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -> list[_Clause]:

@@ -11,6 +11,7 @@ LONG_CLAUSE = 300
 
 _NEGATED = re.compile(f"[{NEGATING}]")
 _TRAILING_ADVERBS = re.compile(r" [ \x01-\x05]+$")
+_MARKS_AND_SPACE = " " + "".join(MARKS.values())
 _PUNCTUATION = " ,，、:：-"
 
 
@@ -39,7 +40,8 @@ def _statements(grammar: Grammar, clause: str, rule: Rule, found: re.Match[str])
         value = " ".join("".join(kept).split())
     change = rule.sign == "!" or "old" in found.re.groupindex
     lasting = change or slot.kind == "identity" or rule.slot in ("diet", "decision")
-    if not value or grammar["vague"].match(lower(value)) or (not lasting and _passing(grammar, clause)):
+    only_adverbs = not marked[start:end].strip(_MARKS_AND_SPACE)
+    if only_adverbs or grammar["vague"].match(lower(value)) or (not lasting and _passing(grammar, clause)):
         return []
 
     # A negation inside the value belongs to the value: "I like films that don't drag".

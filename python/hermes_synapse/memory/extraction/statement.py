@@ -40,6 +40,7 @@ SLOTS = {
     "instruction": Slot("instruction"),
     "my": Slot("fact", single=True),
     "has": Slot("fact"),
+    "detail": Slot("fact"),
     "note": Slot("fact"),
 }
 
