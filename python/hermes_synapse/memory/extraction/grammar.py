@@ -120,7 +120,8 @@ class Grammar(dict[str, re.Pattern[str]]):
 
     @cached_property
     def _glossary(self) -> dict[str, str]:
-        return {self._normal(word): topic for topic, body in self._sections["glossary"] for word in body.split("|")}
+        entries = (entry.split(":") for entry in self._words["glossary"].split(", "))
+        return {self._normal(name): topic for topic, names in entries for name in names.split("|")}
 
     @cached_property
     def _standard_letters(self) -> dict[int, str]:
