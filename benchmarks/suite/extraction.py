@@ -3,7 +3,12 @@
 from hermes_synapse.memory.extraction import extract_facts
 
 MESSAGES = {
-    "no cue": ["ok, thanks", "Run the tests and fix the failing ones.", "Wie ist das Wetter?", "总结一下这篇文章。"],
+    "impersonal": [
+        "ok, thanks",
+        "Run the tests and fix the failing ones.",
+        "Wie ist das Wetter?",
+        "总结一下这篇文章。",
+    ],
     "request": [
         "I need a train from Leeds to York on Friday.",
         "Preciso de um táxi para o aeroporto, me ajuda?",
