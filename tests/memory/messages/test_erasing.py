@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from hermes_synapse._core.shortlist import KEY_TAG_BITS
 from hermes_synapse.memory.messages import MessageStore, Scope, index
 from hermes_synapse.privacy import door
 from tests.support.stores import bytes_on_disk
@@ -37,7 +38,7 @@ def test_the_index_holds_exactly_the_terms_of_what_is_left(store, db, seed):
         left = connection.execute("SELECT term, doc FROM held").fetchall()
         index.rebuild(connection)
         assert left == connection.execute("SELECT term, doc FROM held").fetchall()
-    assert {key >> index.TAG_BITS for _, key in left} == set(kept)
+    assert {key >> KEY_TAG_BITS for _, key in left} == set(kept)
 
 
 def test_an_erased_message_and_its_copies_are_refused(store):

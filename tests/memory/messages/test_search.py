@@ -142,3 +142,9 @@ def test_a_word_at_the_end_of_a_huge_message_is_found(store):
 def test_a_word_finds_the_compounds_that_it_begins(store, others):
     store.add([{"text": "Das Gartentor ist kaputt"}, *chatter(others)])
     assert found(store, "Garten") == ["Das Gartentor ist kaputt"]
+
+
+def test_a_days_chat_is_found_among_that_days_jobs(store):
+    store.add([{"text": "Dug the garden over", "time": NOW - DAY}])
+    store.add(chatter(3000, time=NOW - DAY + 60), automated=True)
+    assert found(store, "what did we do yesterday")[0] == "Dug the garden over"

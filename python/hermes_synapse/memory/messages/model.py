@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from operator import attrgetter
 
 MAIN_AGENT = "main"
 
@@ -30,6 +31,9 @@ class StoredMessage:
     """Whether the host vouches for `peer`."""
 
 
+_values = attrgetter(*(field.name for field in fields(StoredMessage)))
+
+
 @dataclass(frozen=True, slots=True)
 class Hit(StoredMessage):
     """A message that a search found. Scores compare only within one search."""
@@ -38,7 +42,7 @@ class Hit(StoredMessage):
 
     @classmethod
     def of(cls, message: StoredMessage, score: float) -> "Hit":
-        return cls(**{field.name: getattr(message, field.name) for field in fields(message)}, score=score)
+        return cls(*_values(message), score)  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True)

@@ -91,14 +91,6 @@ def indexed_rows(scope: Scope) -> tuple[str, list[object]]:
     )
 
 
-def rows_around(rows: Iterable[int], before: int, after: int) -> str:
-    """A query for `rows` and their neighbours in their threads."""
-    return f"""
-        SELECT near.row FROM messages AS centre CROSS JOIN messages AS near ON near.thread = centre.thread
-        AND near.position BETWEEN centre.position - {before:d} AND centre.position + {after:d}
-        WHERE centre.row IN ({numbers(rows)})"""
-
-
 def last_row(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT last_row FROM message_counter").fetchone()[0])
 

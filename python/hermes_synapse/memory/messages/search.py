@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 _RANKED_WHOLE = 1000
 """Up to this many messages, reading them all takes no longer than choosing among them."""
-_CANDIDATES = 60
-_SPARE_CANDIDATES = 400
+_CANDIDATES = 30
+_SPARE_CANDIDATES = 300
 """To take the place of repeats."""
 
 

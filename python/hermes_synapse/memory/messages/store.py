@@ -17,7 +17,6 @@ from hermes_synapse.memory.messages.schema import (
     last_row,
     numbers,
     pieces,
-    rows_around,
     within,
 )
 from hermes_synapse.memory.messages.search import search
@@ -111,7 +110,9 @@ class MessageStore:
     def around(self, row: int, scope: Scope, *, before: int = 2, after: int = 2) -> list[StoredMessage]:
         """The message at `row` between its neighbours in its session."""
         condition, parameters = within(scope)
-        return self._select(f"row IN ({rows_around([row], before, after)}) AND {condition} ORDER BY row", parameters)
+        near = """SELECT near.row FROM messages AS centre CROSS JOIN messages AS near USING (thread)
+            WHERE centre.row = ? AND near.position BETWEEN centre.position - ? AND centre.position + ?"""
+        return self._select(f"row IN ({near}) AND {condition} ORDER BY row", [row, before, after, *parameters])
 
     def after(self, cursor: int, scope: Scope, limit: int = _READ_AT_ONCE) -> list[StoredMessage]:
         """The first `limit` messages that arrived after the row `cursor`. Start from 0."""

@@ -23,8 +23,8 @@ _log = logging.getLogger(__name__)
 _EMBEDDED_AT_ONCE = 256
 _EMBEDDED_CHARACTERS = 4096
 _COMPARED_AT_ONCE = 1024
-_UNRELATED = 0.15
-"""The cosine that sentence models give to texts with nothing in common."""
+_UNRELATED = 0.1
+"""Sentence models give up to this cosine to texts with nothing in common."""
 _CLOSE = 0.4
 """The best of a poor lot is not stretched beyond what this cosine would earn."""
 
@@ -136,5 +136,4 @@ def _without_names(query: str, speakers: Sequence[str]) -> str:
 
 
 def _rescaled(cosines: NDArray[np.float32]) -> NDArray[np.float32]:
-    best = float(cosines.max(initial=_CLOSE))
-    return np.interp(cosines, (_UNRELATED, best), (0, 1)).astype(np.float32)
+    return np.where(cosines > _UNRELATED, cosines / cosines.max(initial=_CLOSE), np.float32(0))

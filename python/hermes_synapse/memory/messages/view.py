@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from hermes_synapse.memory.messages.model import Scope
-from hermes_synapse.memory.messages.schema import indexed_rows, numbers, period_of, rows_around, voice_condition
+from hermes_synapse.memory.messages.schema import indexed_rows, period_of, voice_condition
 from hermes_synapse.text.ranking import NEIGHBOURS
 
 Turn = tuple[int, int, int, int, float, str]
@@ -17,6 +18,7 @@ REPEATS = 5
 _COLUMNS = "row, thread, position, voice, time"
 _MOST_CHARACTERS = 2 << 20
 _NEIGHBOUR_CHARACTERS = 4000
+_WIDELY_READ, _WIDE_REACH = 8, 8
 
 
 class VoiceInView(NamedTuple):
@@ -64,11 +66,24 @@ class View:
         return turns
 
     def neighbours(self, turns: Sequence[Turn]) -> list[Turn]:
-        """The turns beside `turns`. They are context, so the start of each will do."""
-        rows = [turn[0] for turn in turns]
-        found = self.connection.execute(
-            f"""SELECT {_COLUMNS}, substr(text, 1, {_NEIGHBOUR_CHARACTERS}) FROM messages
-            WHERE row IN ({rows_around(rows, NEIGHBOURS, NEIGHBOURS)} AND +near.row NOT IN ({numbers(rows)}))"""
-        )
-        since, until = period_of(self.scope)
-        return [turn for turn in found if turn[3] in self.voices and since <= turn[4] < until]
+        """The turns around `turns`, and more around the first few. They are context, so the start of each will do."""
+        query = f"""SELECT {_COLUMNS}, substr(text, 1, {_NEIGHBOUR_CHARACTERS}) FROM messages
+            WHERE thread = ? AND position BETWEEN ? AND ?"""
+        found: list[Turn] = []
+        for span in _spans(turns):
+            found += self.connection.execute(query, span)
+        known, (since, until) = {turn[0] for turn in turns}, period_of(self.scope)
+        return [turn for turn in found if turn[0] not in known and turn[3] in self.voices and since <= turn[4] < until]
+
+
+def _spans(turns: Sequence[Turn]) -> list[list[int]]:
+    """The thread, first position and last position of each stretch to read. No two overlap."""
+    reaches = chain([_WIDE_REACH] * _WIDELY_READ, repeat(NEIGHBOURS))
+    wanted = ([turn[1], turn[2] - reach, turn[2] + reach] for turn, reach in zip(turns, reaches, strict=False))
+    spans: list[list[int]] = []
+    for span in sorted(wanted):
+        if spans and spans[-1][0] == span[0] and span[1] <= spans[-1][2] + 1:
+            spans[-1][2] = max(spans[-1][2], span[2])
+        else:
+            spans.append(span)
+    return spans

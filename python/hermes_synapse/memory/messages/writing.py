@@ -35,8 +35,8 @@ def add(connection: sqlite3.Connection, batch: Incoming) -> None:
         insert()
 
     rows = range(first, first + len(batch.ids))
-    automated = [voice.automated for _, voice in batch.known_origins]
-    index.add(connection, rows, [automated[origin] for origin in batch.origins], joined_terms(batch.texts))
+    tags = [index.voice_tag(voice.speaker, voice.automated) for _, voice in batch.known_origins]
+    index.add(connection, rows, map(tags.__getitem__, batch.origins), joined_terms(batch.texts))
     connection.execute("UPDATE message_counter SET last_row = ?", (rows.stop - 1,))
     added = dict.fromkeys((voice for _, voice in numbered.values()), 0)
     for origin, messages in Counter(batch.origins).items():
