@@ -71,7 +71,7 @@ class Batches:
             if record.batch:
                 groups[record.batch].append(entry)
         messages = [
-            (f"{kind}.{token(batch)}", "\n".join(map(Pointer.to, entries)).encode(), None)
+            (f"{kind}.{token(batch)}", "\n".join(map(Pointer.to, entries)).encode())
             for batch, entries in groups.items()
         ]
         return zip(groups.values(), self._stream.write(messages), strict=True)

@@ -28,7 +28,7 @@ class Clock:
         wall_offset = time.time() - before
         if before - self._set_at < _TRUSTED_FOR and abs(wall_offset - self._wall_offset) < _JUMP:
             return
-        self._control.write([(_KEY, b"", None)])
+        self._control.write([(_KEY, b"")])
         if message := self._control.read([_KEY])[0]:
             # It was stamped at some time between our two readings. The least correction that fits keeps time steady.
             after = time.monotonic()

@@ -12,6 +12,7 @@ from contextlib import suppress
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
+from nats.errors import SecureConnWantedError
 
 from hermes_synapse.dispatch.queues.nats.address import Address
 
@@ -95,7 +96,9 @@ class Connection:
 
     async def _note(self, error: Exception) -> None:
         self.trouble = _describe(error)
-        self.refused = isinstance(error, ssl.SSLError) or "authorization" in self.trouble.lower()
+        self.refused = (
+            isinstance(error, ssl.SSLError | SecureConnWantedError) or "authorization" in self.trouble.lower()
+        )
 
 
 def _describe(error: Exception) -> str:

@@ -114,5 +114,5 @@ class Gates:
             post = self._read(type)
             if not change(post, self._clock.now()):
                 return post
-            if self._control.write([(f"gate.{token(type)}", post.dump(), post.revision)])[0]:
+            if isinstance(self._control.swap([(f"gate.{token(type)}", post.dump(), post.revision)])[0], int):
                 return post

@@ -55,7 +55,7 @@ class Janitor:
         old = [message for message in page if message.time <= before]
         if not (old and walk.visit(old)):
             return False
-        self._control.write([(walk.key, b"%d" % (old[-1].sequence + 1), place.sequence if place else 0)])
+        self._control.swap([(walk.key, b"%d" % (old[-1].sequence + 1), place.sequence if place else 0)])
         return len(old) == len(page)
 
     def _erase(self, page: list[Delivery]) -> bool:

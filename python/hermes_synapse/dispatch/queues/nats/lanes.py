@@ -40,7 +40,7 @@ class Lanes:
 
     def issue(self, tasks: Sequence[tuple[Entry, Record]]) -> None:
         """Give each entry a new ticket."""
-        tickets = [(_key(r.type, r.target, r.priority), Pointer.to(entry).encode(), None) for entry, r in tasks]
+        tickets = [(_key(r.type, r.target, r.priority), Pointer.to(entry).encode()) for entry, r in tasks]
         for (entry, _), sequence in zip(tasks, self._work.write(tickets), strict=True):
             entry.ticket, entry.receipt = sequence, ""
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hermes_synapse.dispatch.queues.nats.address import Settings
 from hermes_synapse.dispatch.queues.nats.link import Link
-from hermes_synapse.dispatch.queues.nats.stream import NO_STREAM, NOT_CLUSTERED, Stream
+from hermes_synapse.dispatch.queues.nats.stream import NANOSECONDS, NO_STREAM, NOT_CLUSTERED, Stream
 from hermes_synapse.errors import InputError, StorageError
 
 FORMAT = 1
@@ -13,7 +13,7 @@ FORMAT = 1
 _LABEL = "hermes-synapse queue, format "
 _NAME_IN_USE = 10058
 _REPLICAS_IN_A_CLUSTER = 3
-_BUCKET = {"max_msgs_per_subject": 1, "allow_rollup_hdrs": True}
+_BUCKET = {"max_msgs_per_subject": 1, "allow_rollup_hdrs": True, "duplicate_window": 30 * NANOSECONDS}
 
 
 class Layout(NamedTuple):
@@ -56,6 +56,7 @@ def _ensure(stream: Stream, kind: dict[str, Any], replicas: int | None, max_byte
             raise InputError(f"nats://: replicas={replicas} needs a cluster, and this server stands alone")
 
     config = info["config"]
+    stream.clustered = "name" in info.get("cluster", {}) or config["num_replicas"] > 1
     if not (label := re.fullmatch(rf"{_LABEL}(\d+)", config.get("description", ""))):
         raise StorageError(f"the NATS stream {stream.name} belongs to another program: choose another namespace")
     if int(label[1]) > FORMAT:

@@ -18,7 +18,7 @@ class Rosters:
             self._control.call("STREAM.PURGE", {"filter": self._control.prefix + _PREFIX + node})
         else:
             value = b"%f\n%s" % (self._clock.now() + ttl, zlib.compress(roster, 1))
-            self._control.write([(_PREFIX + node, value, None)])
+            self._control.write([(_PREFIX + node, value)])
 
     def live(self) -> dict[str, bytes]:
         rosters, lapsed = {}, []

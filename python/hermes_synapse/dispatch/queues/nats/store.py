@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hermes_synapse.dispatch.queues.contract import Record
 from hermes_synapse.dispatch.queues.nats.clock import Clock
 from hermes_synapse.dispatch.queues.nats.link import Delivery
-from hermes_synapse.dispatch.queues.nats.stream import Stream
+from hermes_synapse.dispatch.queues.nats.stream import Message, Stream
 from hermes_synapse.errors import StorageError
 
 INLINE_BYTES = 4096
@@ -91,30 +91,24 @@ class Store:
         return self._written.get(key)
 
     def read(self, keys: Sequence[str]) -> list[Entry]:
-        messages = self.bucket.read(keys)
-        return self._with_bodies(
-            [Entry.load(key, m.sequence, m.data) if m else Entry(key) for key, m in zip(keys, messages, strict=True)]
-        )
+        return self._with_bodies(list(map(_entry, keys, self.bucket.read(keys))))
 
     def write(self, entries: Sequence[Entry]) -> list[Entry]:
         """Store each entry in place of its `revision`. Answers with the entry, or with the one that came in between."""
         large = [entry for entry in entries if len(entry.envelope) > INLINE_BYTES and not entry.body]
-        bodies = [(f"{BODY}{Pointer.to(entry)}.{os.urandom(4).hex()}", entry.envelope, None) for entry in large]
+        bodies = [(f"{BODY}{Pointer.to(entry)}.{os.urandom(4).hex()}", entry.envelope) for entry in large]
         for entry, revision in zip(large, self.bucket.write(bodies), strict=True):
             entry.body = revision
 
-        revisions = self.bucket.write([(entry.key, entry.dump(), entry.revision) for entry in entries])
-        found = iter(self.read([entry.key for entry, new in zip(entries, revisions, strict=True) if not new]))
         outcome = []
-        for entry, revision in zip(entries, revisions, strict=True):
-            if revision:
-                entry.revision = revision
-            elif (other := next(found)).dump() == entry.dump() and other.revision > entry.revision:
-                entry.revision = other.revision  # The write was sent twice, and met itself.
+        for entry, found in zip(
+            entries, self.bucket.swap([(e.key, e.dump(), e.revision) for e in entries]), strict=True
+        ):
+            if isinstance(found, int):
+                entry.revision = found
+                outcome.append(entry)
             else:
-                outcome.append(other)
-                continue
-            outcome.append(entry)
+                outcome += self._with_bodies([_entry(entry.key, found)])
         self._remember(outcome)
         return outcome
 
@@ -174,6 +168,10 @@ class Store:
                 self._written_bytes += _size(entry)
             while self._written_bytes > _REMEMBERED_BYTES:
                 self._written_bytes -= _size(self._written.popitem(last=False)[1])
+
+
+def _entry(key: str, message: Message | None) -> Entry:
+    return Entry.load(key, message.sequence, message.data) if message else Entry(key)
 
 
 def _size(entry: Entry) -> int:

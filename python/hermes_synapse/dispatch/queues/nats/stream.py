@@ -18,10 +18,10 @@ Answer = dict[str, Any]
 
 NANOSECONDS = 10**9
 NO_STREAM, NOT_CLUSTERED = 10059, 10074
-_NO_MESSAGE, _WRONG_REVISION, _ALREADY_DELETED = {10037}, {10071, 10164}, {10037, 10043, 10057}
+_NO_MESSAGE, _WRONG_REVISION, _ALREADY_DELETED = {10037}, {10071, 10158, 10164}, {10037, 10043, 10057}
 _NO_LEADER = 10008
 _NO_ROOM = {10002, 10023, 10028, 10047, 10077}
-_HEADER_BYTES = 128
+_HEADER_BYTES = 256
 _BYTES_IN_FLIGHT = 32 * 1024 * 1024
 """A server drops a client for which it holds 64 MiB, and the answer to a read is a third larger than its message."""
 _PAGE = 4096
@@ -54,6 +54,7 @@ class Stream:
 
     def __init__(self, link: Link, name: str, prefix: str) -> None:
         self.link, self.name, self.prefix = link, name, prefix
+        self.clustered = False
 
     def call(self, verb: str, body: object = None, *, consumer: str = "", allow: Collection[int] = ()) -> Answer:
         """One request to the API. An error whose code is in `allow` gives an empty answer."""
@@ -65,14 +66,45 @@ class Stream:
         subjects = self.call("STREAM.INFO", {"subjects_filter": self.prefix + pattern})["state"].get("subjects") or ()
         return [subject.removeprefix(self.prefix) for subject in subjects]
 
-    def write(self, writes: Sequence[tuple[str, bytes, int | None]]) -> list[int]:
-        """Store each (key, value, expected revision or None). Answers with the new revisions, and 0 for a conflict."""
-        requests: list[Request] = []
-        for key, value, revision in writes:
-            self.check_size(len(value), "a message")
-            headers = None if revision is None else {"Nats-Expected-Last-Subject-Sequence": str(revision)}
-            requests.append((self.prefix + key, value, headers))
-        return [answer.get("seq", 0) for answer in self._ask(requests, _WRONG_REVISION)]
+    def write(self, writes: Sequence[tuple[str, bytes]]) -> list[int]:
+        """Store each value under its key, whatever is there. Answers with the sequences."""
+        return [answer["seq"] for answer in self._ask([self._publish(key, value) for key, value in writes], ())]
+
+    def swap(self, writes: Sequence[tuple[str, bytes, int]]) -> list[int | Message | None]:
+        """Store each value if its key is at that revision. Answers with the new one, or with what the key holds."""
+        outcome: list[int | Message | None] = [None] * len(writes)
+        unsettled, deadline = list(range(len(writes))), time.monotonic() + PATIENCE
+        while True:
+            answers = self._ask([self._publish(*writes[index]) for index in unsettled], _WRONG_REVISION)
+            refused = []
+            for index, answer in zip(unsettled, answers, strict=True):
+                if answer and "duplicate" not in answer:
+                    outcome[index] = answer["seq"]
+                else:
+                    refused.append(index)
+            unsettled = []
+            for index, found in zip(refused, self.read([writes[index][0] for index in refused]), strict=True):
+                _, value, revision = writes[index]
+                if (found.sequence if found else 0) == revision:  # The write that won is still being replicated.
+                    unsettled.append(index)
+                else:  # A write that was sent twice meets itself.
+                    outcome[index] = found.sequence if found and found.data == value else found
+            if not unsettled:
+                return outcome
+            if time.monotonic() > deadline:
+                raise StorageError(f"the replicas of the NATS stream {self.name} do not agree yet")
+            time.sleep(0.005)
+
+    def _publish(self, key: str, value: bytes, revision: int | None = None) -> Request:
+        self.check_size(len(value), "a message")
+        if revision is None:
+            return self.prefix + key, value, None
+        headers = {"Nats-Expected-Last-Subject-Sequence": str(revision)}
+        if revision and self.clustered:
+            # A 2.9 cluster compares before it replicates, so two writes that arrive together would both succeed.
+            # It does refuse a repeated message id in the order of its log.
+            headers["Nats-Msg-Id"] = f"{key}.{revision}"
+        return self.prefix + key, value, headers
 
     def check_size(self, size: int, what: str) -> None:
         if 0 < (limit := self.link.max_payload - _HEADER_BYTES) < size:
