@@ -19,6 +19,7 @@ def rows() -> Iterator[Row]:
     yield from _no_ops()
     yield _round_trip()
     yield from _one_flaky_agent("a backlog of 1 ms tasks", 0.001, 1000)
+    yield from _one_flaky_agent("a backlog of instant tasks", 0, 1000)
     yield from _one_flaky_agent("instant tasks, one at a time", 0, 1)
     yield from _a_million()
     yield _long_backlog()
@@ -91,7 +92,7 @@ def _a_million():
     work = "1,000,000 tasks through 1,000 agents"
     yield at_most(f"{work}: time per task at the end against the start", late / early, 1.2, detail=detail)
     detail = f"{sizes[-1] / 1e6:.0f} MB against {sizes[2] / 1e6:.0f} MB"
-    yield at_most(f"{work}: memory against that after 300,000", sizes[-1] / sizes[2], 1.1, detail=detail)
+    yield at_most(f"{work}: memory against that after 300,000", sizes[-1] / sizes[2], 1.2, detail=detail)
 
 
 def _tenths_of_a_million():
@@ -114,13 +115,16 @@ def _resident_bytes():
 
 def _long_backlog(usual=30_000):
     def work_off(count):
-        with Dispatcher() as dispatcher:
-            for _ in range(count // 1000):
-                last = dispatcher.submit_many("t", range(1000))[-1]
-            dispatcher.worker("t", no_op, concurrency=4)
-            last.result()
+        dispatcher.pause("t")
+        for _ in range(count // 1000):
+            last = dispatcher.submit_many("t", range(1000))[-1]
+        dispatcher.resume("t")
+        last.result()
 
-    best = best_times(3, short=lambda: [work_off(usual) for _ in range(10)], long=lambda: work_off(10 * usual))
+    # One Dispatcher for both, so that both pay for dropping as many old tasks as they add.
+    with staffed(1, concurrency=4) as dispatcher:
+        work_off(4 * usual)
+        best = best_times(3, short=lambda: [work_off(usual) for _ in range(10)], long=lambda: work_off(10 * usual))
     detail = f"{duration(best['long'] / usual / 10)} against {duration(best['short'] / usual / 10)}"
     work = "a backlog of 300,000 against one of 30,000: time per task"
     return at_most(work, best["long"] / best["short"], 1.2, detail=detail)

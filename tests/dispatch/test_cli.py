@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from hermes_synapse import Dispatcher
 from tests.support.hermes import StateDb, direct_chat, real_hermes
 from tests.support.programs import CLI, run_cli
 from tests.support.tasks import PATIENCE, eventually, fake_token, is_running
@@ -144,6 +145,43 @@ def test_sigterm_finishes_what_runs_and_starts_no_more(job, tmp_path):
     assert [line["status"] for line in lines(stdout)] == ["done", "done"]
     assert process.returncode == 1
     assert "3 not finished" in stderr
+
+
+@posix_only
+def test_on_a_durable_queue_a_second_run_does_only_what_is_left(job, tmp_path):
+    arguments = [*job(1, 2, "hang", 4), "--workers", "1", "--retries", "0", "--queue", f"sqlite:///{tmp_path}/q.db"]
+    with start(arguments) as process:
+        eventually(lambda: len(started(tmp_path)) == 3)
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=PATIENCE)
+    (tmp_path / "go").touch()
+    done = run_cli(*arguments)
+    assert done.returncode == 0
+    assert sorted((line["result"], line["attempts"]) for line in lines(done.stdout)) == [
+        (result, 1) for result in ("1", "2", "4", "hang")
+    ]
+    assert len(started(tmp_path)) == 5
+
+
+def test_a_shared_queue_is_briefed_only_when_asked_and_its_agents_may_be_elsewhere(job, tmp_path, hermes_home):
+    StateDb(hermes_home).chat("a", "I like Porto", "ok")
+    url = f"sqlite:///{tmp_path}/q.db"
+    assert "no agent for the type 't'" in run_cli(*job(1)[:2], "--queue", url).stderr
+    with Dispatcher(url) as d:
+        d.worker("t", lambda task: task.context)
+        unasked = run_cli(*job(1)[:2], "--queue", url)
+        asked = run_cli(*job(2)[:2], "--queue", url, "--from", hermes_home)
+    assert (lines(unasked.stdout)[0]["result"], "--from" in unasked.stderr) == ("", True)
+    assert "Porto" in lines(asked.stdout)[0]["result"]
+
+
+def test_an_id_that_the_queue_knows_as_another_task_is_refused_before_anything_runs(job, tmp_path):
+    url = f"sqlite:///{tmp_path}/q.db"
+    with Dispatcher(url) as d:
+        d.submit("t", 1, id="a")
+    done = run_cli("dispatch", "-", *job()[2:], "--queue", url, stdin='{"type": "t"}\n{"type": "t", "id": "a"}')
+    assert (done.returncode, started(tmp_path)) == (2, [])
+    assert "stdin, line 2: in the queue, the id 'a'" in done.stderr
 
 
 @posix_only

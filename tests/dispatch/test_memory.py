@@ -13,7 +13,7 @@ import pytest
 
 from hermes_synapse import Dispatcher, InputError, LimitError
 from hermes_synapse.dispatch import TaskCancelled, UnknownTask
-from tests.support.tasks import PATIENCE, Held, echo, eventually, results
+from tests.support.tasks import PATIENCE, Held, broken, echo, eventually, results
 
 pytestmark = pytest.mark.native
 
@@ -114,6 +114,16 @@ def test_work_prefers_the_faster_of_two_free_agents():
         d.worker("t", lambda task: time.sleep(0.1) or task.agent, agent="slow", concurrency=2)
         agents = [d.submit("t").result(PATIENCE) for _ in range(100)]
         assert agents.count("slow") < 40
+
+
+def test_an_agent_recovers_also_among_instant_tasks():
+    with Dispatcher() as d:
+        ill = True
+        for name in ("flaky", "a", "b", "c"):
+            d.worker("t", lambda task: broken(task) if ill and task.agent == "flaky" else task.agent, agent=name)
+        results(d.submit_many("t", range(1000), retries=20, backoff=0))
+        ill = False
+        assert results(d.submit_many("t", range(2000))).count("flaky") > 100
 
 
 def test_settings_come_from_the_home_unless_given(hermes_home):

@@ -179,6 +179,9 @@ class Crew:
         records, wait = self.node.queue.claim(self.type, target, limit, offer)
         if not records:
             return wait + _HEAD_START * offer.passed
+        if stand_in:
+            with self._lock:
+                self._team.charge(agent, stand_in, len(records))
         if stand_in and (retries := [record for record in records if record.agent != agent.name]):
             self._begin(stand_in, retries, claimed_at)
             records = [record for record in records if record.agent == agent.name]

@@ -18,17 +18,21 @@ from hermes_synapse.dispatch.task import Task
 
 _MAX_BUNDLE = 256
 _BUNDLE_SECONDS = 0.005
-_SUCCESSES_PER_BUNDLED_TASK = 8
+_GROWTH, _WARY_GROWTH = 8, 32
+"""The successes that add a task to a bundle: at first, and once an agent has been weak and shares matter."""
 _OUTCOMES_THAT_MATTER = 8
 """A link follows its last few outcomes, so the earlier ones of a bundle would change nothing."""
 
 _HEALTHY = 0.8
 """The share of the best peer's health from which an agent needs no rest."""
+_WEAK = 0.5
+_UNBUNDLED_TASKS = 500
+"""While an agent is weak, and for this long after, large bundles would leave it too few turns to recover in."""
 _PEERS_SAMPLED = 3
 _SHORTEST_TURN = 0.005
 _LONGEST_GUESSED_TURN = 3.0
 _LONGEST_REST = 30.0
-# How often an agent passes over a task that it has just failed: for 0.6 s in all, or for 10 s if it is unhealthy.
+# How often an agent passes over a task that it has just failed: for 0.6 s in all, or for 10 s if it is weak.
 _PATIENCE, _PATIENCE_IF_WEAK = 6, 36
 
 
@@ -45,6 +49,8 @@ class Agent:
     """Seconds per task in its latest run."""
     share: float = 1.0
     """Its health against its best peer's, at its last outcome."""
+    served: float = 0.0
+    """The tasks that it won over another free agent, each divided by its weight."""
 
 
 class _Names:
@@ -74,6 +80,7 @@ class Team:
         self._free, self._peers = _Names(), _Names()
         self._remote: set[str] = set()
         self._slots = self._outcomes = self._streak = 0
+        self._growth = _GROWTH
         self._resting: dict[str, tuple[float, float]] = {}
         """The count of outcomes and the time, of which the first to be reached ends each rest."""
         self._usual = self._usual_elsewhere = 0.0
@@ -135,15 +142,21 @@ class Team:
         free, now = self._free.list, time.time()
         if len(free) < 2:
             return (self.agents[free[0]], None) if free else None
-        name = self._weights.choose(self._type, free, now)
-        return self.agents[name], self.agents[self._weights.choose(self._type, free, now, (name,))]
+        first = self.agents[self._weights.choose(self._type, free, now)]
+        second = self.agents[self._weights.choose(self._type, free, now, (first.name,))]
+        # Of two drawn by weight, the one that has had less than its due goes: chance alone is uneven over few claims.
+        return (first, second) if first.served <= second.served else (second, first)
+
+    def charge(self, agent: Agent, rival: Agent, tasks: int) -> None:
+        """Note that `agent` got work that `rival` could have had. Being away earns no more than four turns' credit."""
+        turn = tasks / self._weights.strength(self._type, agent.name, time.time())
+        agent.served = max(agent.served, rival.served - 4 * turn) + turn
 
     def offer(self, agent: Agent, stand_in: Agent | None, lease: float) -> tuple[Offer, int]:
         """The agent's bid, and for how many tasks: one, unless they have long been both quick and successful."""
-        weak = agent.share < _HEALTHY
-        fit = 1 if weak or agent.is_async else int(_BUNDLE_SECONDS / max(agent.pace, 1e-9))
-        limit = max(1, min(fit, self._streak // _SUCCESSES_PER_BUNDLED_TASK))
-        patience = 0 if len(self._peers.list) < 2 else _PATIENCE_IF_WEAK if agent.share < 0.5 else _PATIENCE
+        fit = 1 if agent.share < _HEALTHY or agent.is_async else int(_BUNDLE_SECONDS / max(agent.pace, 1e-9))
+        limit = max(1, min(fit, self._streak // self._growth, _MAX_BUNDLE))
+        patience = 0 if len(self._peers.list) < 2 else _PATIENCE_IF_WEAK if agent.share < _WEAK else _PATIENCE
         name = stand_in.name if stand_in else ""
         return Offer(agent.name, lease, bundled=limit > 1, stand_in=name, patience=patience), limit
 
@@ -163,7 +176,7 @@ class Team:
         agent.failed += failures
         self._outcomes += len(attempts)
         streak = self._streak // 2 if failures else self._streak + len(attempts)
-        self._streak = min(streak, _MAX_BUNDLE * _SUCCESSES_PER_BUNDLED_TASK)
+        self._streak = min(streak, _MAX_BUNDLE * self._growth)
 
         latest, now = attempts[-_OUTCOMES_THAT_MATTER:], time.time()
         agent.pace = sum(task._seconds for task in latest) / len(latest)
@@ -186,6 +199,8 @@ class Team:
         agent.share = min(1.0, health.strength(type, agent.name, now) / best)
         if agent.share >= _HEALTHY:
             return
+        if agent.share < _WEAK and len(self.agents) > 1:
+            self._streak, self._growth = -_UNBUNDLED_TASKS, _WARY_GROWTH
         # A turn is over when each other slot has done a task or, where we cannot see that, when one usually would be.
         turns, clock = (1 / agent.share - 1) / agent.concurrency, time.monotonic()
         turn = max(self._usual, self._usual_elsewhere) or min(clock - self._first_start, _LONGEST_GUESSED_TURN)
