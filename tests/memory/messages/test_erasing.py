@@ -53,6 +53,12 @@ def test_it_can_be_said_again_and_others_of_that_instant_are_welcome(store):
     assert len(store.add([{**SECRET, "id": "m2", "time": 200}, {**SECRET, "id": "m3", "text": "hello"}])) == 2
 
 
+def test_a_refused_copy_leaves_no_session_behind(store):
+    store.erase(store.add([SECRET]))
+    store.add([{**SECRET, "session": "compacted"}, {"text": "hello", "session": "new"}])
+    assert store.sessions() == ["new"]
+
+
 def test_a_withdrawn_message_can_return_in_a_new_row(store):
     store.add([{**SECRET, "session": "s0", "text": "hello"}, SECRET])
     assert store.session_rows("s1") == {2: "m1"}

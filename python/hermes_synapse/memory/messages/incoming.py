@@ -147,6 +147,8 @@ def _id(value: object) -> MessageId:
 
 
 def _name(value: object, what: str) -> str:
+    if type(value) is str and len(value) <= _NAME_CHARACTERS and value.isascii():
+        return value
     if value is None:
         return ""
     if isinstance(value, bool) or not (isinstance(value, str | uuid.UUID) or hasattr(value, "__index__")):
@@ -154,7 +156,7 @@ def _name(value: object, what: str) -> str:
     name = value if isinstance(value, str) else str(value)
     if len(name) > _NAME_CHARACTERS:
         raise LimitError(f"its {what} is over the limit of {_NAME_CHARACTERS:,} characters")
-    if not name.isascii() and _SURROGATE.search(name):
+    if _SURROGATE.search(name):
         raise InputError(f"its {what} is not valid Unicode")
     return name
 

@@ -39,6 +39,7 @@ _TABLES = (
     """CREATE TABLE message_tombstones (
         agent TEXT NOT NULL, chat TEXT NOT NULL, session TEXT NOT NULL, id NOT NULL, time REAL NOT NULL,
         checksum INTEGER NOT NULL, PRIMARY KEY (agent, chat, session, id)) WITHOUT ROWID""",
+    "CREATE INDEX message_tombstones_by_time ON message_tombstones (agent, chat, time, checksum)",
 )
 
 # CROSS JOIN keeps SQLite from choosing another order.

@@ -4,11 +4,12 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 
+from hermes_synapse.memory.messages.incoming import Thread
 from hermes_synapse.memory.messages.model import MessageId, StoredMessage
 
 
 class Tombstones:
-    """Those of one agent's chat."""
+    """Those of one agent's chat, loaded to check a whole history against."""
 
     def __init__(self, connection: sqlite3.Connection, agent: str, chat: str) -> None:
         query = "SELECT session, id, time, checksum FROM message_tombstones WHERE agent = ? AND chat = ?"
@@ -22,6 +23,20 @@ class Tombstones:
     def cover(self, session: str, id_: MessageId, time: float, redacted_text: str) -> bool:
         """Whether this is an erased message, or a copy: compaction repeats a message's time and text under a new id."""
         return (session, id_) in self._ids or (time, _checksum(redacted_text)) in self._copies
+
+
+def any_in(connection: sqlite3.Connection, agent: str, chat: str) -> bool:
+    query = "SELECT 1 FROM message_tombstones WHERE agent = ? AND chat = ?"
+    return connection.execute(query, (agent, chat)).fetchone() is not None
+
+
+def is_buried(connection: sqlite3.Connection, thread: Thread, id_: MessageId, time: float, redacted_text: str) -> bool:
+    """`Tombstones.cover`, at a cost that does not grow with their number."""
+    chat = "SELECT 1 FROM message_tombstones WHERE agent = ? AND chat = ?"
+    query = f"{chat} AND session = ? AND id = ? UNION ALL {chat} AND time = ? AND checksum = ?"
+    by_id = thread.agent, thread.chat, thread.session, id_
+    by_copy = thread.agent, thread.chat, time, _checksum(redacted_text)
+    return connection.execute(query, by_id + by_copy).fetchone() is not None
 
 
 def bury(connection: sqlite3.Connection, messages: Iterable[StoredMessage]) -> None:
