@@ -1,24 +1,20 @@
-"""Briefs from a host's files, wired to the configuration."""
+"""Briefs from a host's files and the store, wired to the configuration."""
 
-import time
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import weakref
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse._base.times import Time, to_seconds
-from hermes_synapse.config import SETTINGS_FILE, Config, parse_peer
-from hermes_synapse.context.briefs import Audience, Brief, BriefSettings, Composer, Section, TranscriptHistory
+from hermes_synapse.app import histories
+from hermes_synapse.app.histories import Since, config_for
+from hermes_synapse.config import Config
+from hermes_synapse.context.briefs import Brief, BriefSettings, Composer, Section, TranscriptHistory
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy import door
-from hermes_synapse.text.dates import parse_since
-from hermes_synapse.transcripts import Curated, Source, Turn, open_home, open_source
+from hermes_synapse.transcripts import Curated, open_source
 
-Since = Time | timedelta | str
-
-_NAMED_PEERS = 8
+__all__ = ["Briefer", "brief", "config_for"]
 
 
 def brief(
@@ -28,9 +24,10 @@ def brief(
     peers: Iterable[str] | None = None,
     tokens: int | None = None,
     since: Since | None = None,
+    store: StrPath | None = None,
 ) -> Brief:
     """What the conversations in `source` hold for `query`. For many queries, make one `Briefer`."""
-    return Briefer(source, peers=peers, tokens=tokens, since=since).brief(query)
+    return Briefer(source, peers=peers, tokens=tokens, since=since, store=store).brief(query)
 
 
 class Briefer:
@@ -40,6 +37,7 @@ class Briefer:
     `peers` are those whose conversations count; by default the owner. `tokens` is each brief's budget; by default the
     setting `brief.tokens`, or 1,500. `since` is a time, a `timedelta`, or a text such as `24h` or `yesterday`.
     With `chat`, such as `telegram:-100200`, the briefs are for that chat's members and draw on nothing else.
+    `store` is the folder of a store to draw on too; by default the configured one, if persistence is on.
     """
 
     def __init__(
@@ -50,89 +48,40 @@ class Briefer:
         tokens: int | None = None,
         since: Since | None = None,
         chat: str | None = None,
+        store: StrPath | None = None,
         config: Config | None = None,
     ) -> None:
         files = None if source is None else open_source(source)
-        config = config or config_for(files)
+        config = histories.with_store(config or config_for(files), store)
         settings = config.section("brief", BriefSettings)
         settings = settings if tokens is None else replace(settings, tokens=tokens)
-        audience = _audience(config, peers, chat)
-        start = None if since is None else _start(since)
+        audience, start, redactor = histories.audience_of(config, peers, chat), histories.start_of(since), door(config)
 
-        self.notes: list[str] = []
+        files = files or histories.default_source(config)
+        curated = files.curated() if files else Curated()
+        sections = (Section("About the user", curated.user), Section("Memory", curated.memory))
+        if memory := histories.existing_memory(config):
+            weakref.finalize(self, memory.close)
+        reading = histories.read(files, memory, audience, config)
+        self.notes: list[str] = reading.notes
         """What the user should be told, such as whose conversations were left out."""
-        files = files or _default_source(config, self.notes)
-        turns, curated = _read(files, audience, config, self.notes) if files else ([], Curated())
+        turns = audience.turns(reading.turns, reading.agent)
         if start is not None:
             turns = [turn for turn in turns if turn.time >= start]
-        redactor = door(config)
-        composer = Composer(TranscriptHistory(turns, audience, redactor), audience, redactor, settings)
-        sections = (Section("About the user", curated.user), Section("Memory", curated.memory))
-        self._compose = lru_cache(maxsize=128)(lambda query: composer.compose(query, sections))  # tasks share goals
+        history = TranscriptHistory(turns, audience, redactor)
+        if memory is None:
+            compose = Composer(history, audience, redactor, settings).compose
+        else:
+            from hermes_synapse.context.briefs.stored import StoreComposer
+
+            unsynced = history if turns else None
+            compose = StoreComposer(
+                memory, audience, redactor, settings, reading.agent, start, unsynced, reading.outdated
+            ).compose
+        self._compose = lru_cache(maxsize=128)(partial(compose, sections=sections))  # tasks share goals
 
     def brief(self, query: str | None = None) -> Brief:
-        """The curated memory, the exchanges that bear on `query`, and the latest turns."""
+        """The curated memory, the facts and exchanges that bear on `query`, and the latest turns."""
         if not isinstance(query, str | None):
             raise InputError(f"a brief's query must be text or None, not {type(query).__name__}")
         return self._compose(query)
-
-
-def config_for(source: Source | None) -> Config:
-    """The settings of the Hermes home that holds `source` if it has any, and otherwise those of the default home."""
-    has_own = source is not None and source.home is not None and (source.home / SETTINGS_FILE).is_file()
-    return Config.load(source.home if source and has_own else None)
-
-
-def _default_source(config: Config, notes: list[str]) -> Source | None:
-    if config.home.is_dir():
-        return open_home(config.home)
-    notes.append(f"there is no Hermes home at {config.home}, so the brief is empty; name a history with --from PATH")
-    return None
-
-
-def _audience(config: Config, peers: Iterable[str] | None, chat: str | None) -> Audience:
-    chosen = config.owner if peers is None else [peers] if isinstance(peers, str) else list(peers)
-    if not all(isinstance(peer, str) for peer in chosen):
-        raise InputError("a peer is text: `local` or `platform:user_id`, such as telegram:1001")
-    return Audience(
-        frozenset(config.owner), frozenset(map(parse_peer, chosen)), None if chat is None else parse_peer(chat)
-    )
-
-
-def _start(since: Since) -> float:
-    if isinstance(since, timedelta):
-        return time.time() - since.total_seconds()
-    return parse_since(since) if isinstance(since, str) else to_seconds(since, "since")
-
-
-def _read(source: Source, audience: Audience, config: Config, notes: list[str]) -> tuple[list[Turn], Curated]:
-    everything, curated = source.turns(), source.curated()
-    notes += source.notes
-    agent = source.agent
-    if everything and not any(turn.origin.agent == agent for turn in everything):
-        agent = everything[-1].origin.agent  # the copy of a profile's database, away from its folder
-    turns = audience.turns(everything, agent)
-    if audience.chat is None and len(turns) < len(everything):
-        notes += _left_out(everything, audience, agent, config)
-    if guests := audience.peers - audience.owner:
-        absent = guests - {turn.origin.peer for turn in turns}
-        notes += [f"there are no conversations of {peer}" for peer in sorted(absent)]
-    return turns, curated
-
-
-def _left_out(turns: Sequence[Turn], audience: Audience, agent: str, config: Config) -> list[str]:
-    peers = audience.peers
-    others = [o for turn in turns if ((o := turn.origin).peer not in peers or o.agent != agent) and not o.automated]
-    notes = []
-    if counts := Counter(origin.peer for origin in others if origin.agent == agent):
-        names = [peer for peer, _ in counts.most_common(_NAMED_PEERS)]
-        more = f" and {len(counts) - len(names)} more" if len(counts) > len(names) else ""
-        notes.append(f"left out the conversations of {', '.join(names)}{more}")
-        if peers == audience.owner:
-            notes[0] += (
-                f". If one of them is you, link it: write `owner: [PEER]` in {config.home / SETTINGS_FILE}. "
-                "To use one just this time, pass --peer PEER"
-            )
-    if agents := sorted({origin.agent for origin in others} - {agent}):
-        notes.append(f"left out the conversations with other agents: {', '.join(agents)}")
-    return notes

@@ -218,7 +218,7 @@ class Memory:
         parts, scope = self._parts, self._any_scope(peer, agent, None)
         several = isinstance(fact_id, Iterable) and not isinstance(fact_id, str)
         ids = [arguments.name(each, "a fact's id") for each in (fact_id if several else [fact_id])]
-        self.derive()  # A message that nobody has read yet may say it too.
+        self._deriver.catch_up(with_model=False)  # A message that nobody has read yet may say it too.
         with parts.db.write() as connection:
             rows = filter(None, (reading.row_of(connection, scope, each) for each in ids))
             return erasure.erase(parts.db, parts.messages, erasure.with_equivalents(connection, parts.ledger, rows))
@@ -226,7 +226,7 @@ class Memory:
     def clear(self, *, peer: str = LOCAL_PEER, agent: str | None = MAIN_AGENT, messages: bool = False) -> int:
         """`forget` all facts of a person (`agent=None`: of every agent), and with `messages` all their messages."""
         parts, scope = self._parts, self._any_scope(arguments.text(peer, "peer"), agent, None)
-        self.derive()
+        self._deriver.catch_up(with_model=False)
         condition, parameters = within(scope)
         with parts.db.write() as connection:
             rows = column(connection, f"SELECT row FROM facts WHERE {condition}", *parameters)
@@ -305,3 +305,8 @@ class Memory:
         if peer is None:
             return Scope(None, agent, chat)
         return self._parts.ledger.person(parse_peer(arguments.name(peer, "peer")), agent, chat)
+
+
+def parts_of(memory: Memory) -> Parts:
+    """For the modules of this package that work on a `Memory` and are no part of its public face."""
+    return memory._parts

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse.config import Config
+from hermes_synapse.config import Config, env_flag
 from hermes_synapse.memory.domains import lexicon
 from hermes_synapse.memory.facts.ledger import Ledger
 from hermes_synapse.memory.messages import MessageStore
@@ -19,6 +19,7 @@ from hermes_synapse.storage import Database
 class Parts:
     def __init__(self, path: StrPath | None, config: Config) -> None:
         self.settings = config.section("memory", MemorySettings)
+        self.extracts = env_flag("HERMES_INSIGHT_EXTRACTION_ENABLED", True)
         self.redactor = door(config)
         self.lexicon = lexicon(self.settings.domains)
         with ExitStack() as opened:

@@ -40,6 +40,15 @@ class Source(ABC):
     def curated(self) -> Curated:
         """The memory that the host curates."""
 
+    @property
+    def location(self) -> Path:
+        """The same for the different paths by which one history can be named."""
+        return self.path
+
+    def shows_deletions(self) -> bool:
+        """Whether the files themselves prove that they once held more, which new or replaced files do not."""
+        return False
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

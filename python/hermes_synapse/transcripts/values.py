@@ -55,5 +55,9 @@ def as_seconds(value: Any) -> float:
 def content_text(content: object) -> str:
     """The words of a message's content, which is a text or a list of parts. Images and reasoning are left out."""
     parts: list[Any] = content if isinstance(content, list) else [content]
-    texts = (p.get("text") if isinstance(p, dict) and p.get("type", "text") in _TEXT_PARTS else p for p in parts)
+    texts = (part.get("text") if isinstance(part, dict) and _is_text(part) else part for part in parts)
     return "\n".join(text for text in texts if isinstance(text, str) and text)
+
+
+def _is_text(part: dict[str, Any]) -> bool:
+    return as_name(part.get("type", "text")).lower() in _TEXT_PARTS

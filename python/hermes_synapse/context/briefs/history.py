@@ -12,7 +12,7 @@ from hermes_synapse.text import ranking
 from hermes_synapse.transcripts import Turn
 
 _REACH = 200  # how many rows of other sessions may lie between two turns of an exchange
-_LONGEST_RUN = 50  # of the assistant's remarks between a question and its answer
+LONGEST_RUN = 50  # of the assistant's remarks between a question and its answer
 _REPEATS = 4  # of one text that can be found; each may have had another answer
 
 
@@ -57,7 +57,7 @@ class TranscriptHistory:
     def exchange(self, number: int) -> tuple[Quote, Quote | None]:
         asks = self._turns[number].role == "user"
         row, partner = number, None
-        for _ in range(_LONGEST_RUN):
+        for _ in range(LONGEST_RUN):
             if (beside := self._neighbour(row, 1 if asks else -1)) is None:
                 break
             row = beside

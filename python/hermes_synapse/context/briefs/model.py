@@ -32,6 +32,8 @@ class Section(NamedTuple):
     title: str
     entries: Sequence[str]
     owners_only: bool = True
+    chat: str | None = None
+    """The one chat that all the entries come from. A brief for a chat holds no other section."""
 
 
 @dataclass(frozen=True)

@@ -38,17 +38,22 @@ class Deriver:
 
     def derive_now(self, message: StoredMessage) -> list[int]:
         """Learn from one message ahead of the cursor. Returns the rows of the facts that it stated or confirmed."""
-        lesson = self._read(message)
+        if not self._parts.extracts:
+            return []
+        lesson = self._read(message, self._parts.model is not None)
         with self._parts.db.write() as connection:
             learned = self._apply(connection, [lesson])
             connection.execute("INSERT OR IGNORE INTO derived_ahead VALUES (?)", (message.row,))
             _advance(connection, 0)
         return learned
 
-    def catch_up(self, progress: Callable[[int, int], object] | None = None) -> int:
+    def catch_up(self, progress: Callable[[int, int], object] | None = None, *, with_model: bool = True) -> int:
         """Learn from every message past the cursor. Returns how many facts they stated or confirmed."""
         parts = self._parts
-        size = min(parts.settings.derive_batch, _BATCH_WITH_MODEL) if parts.model else parts.settings.derive_batch
+        if not parts.extracts:
+            return 0
+        with_model = with_model and parts.model is not None
+        size = min(parts.settings.derive_batch, _BATCH_WITH_MODEL) if with_model else parts.settings.derive_batch
         with parts.db.read() as connection:
             start, end = _cursor(connection), parts.messages.cursor()
         reached, learned = start, 0
@@ -57,7 +62,7 @@ class Deriver:
                 batch = parts.messages.after(max(reached, _cursor(connection)), _PEOPLES_TURNS, size)
                 unread = self._unread(connection, batch)
             reached = max([0 if len(batch) == size else end, *(message.row for message in batch)])
-            lessons = [self._read(message) for message in batch if message.row in unread]
+            lessons = [self._read(message, with_model) for message in batch if message.row in unread]
             with parts.db.write() as connection:
                 learned += len(self._apply(connection, lessons))
                 _advance(connection, reached)
@@ -65,7 +70,7 @@ class Deriver:
                 progress(min(reached, end) - start, end - start)
         return learned
 
-    def _read(self, message: StoredMessage) -> _Lesson:
+    def _read(self, message: StoredMessage, with_model: bool) -> _Lesson:
         if message.role != "user" or message.automated or not message.certain:
             return _Lesson(message)
         reading = read(message.text)
@@ -73,7 +78,7 @@ class Deriver:
         retractions = [each for each in reading.directives if each.action == "forget"]
         blank = Draft((), message.agent, message.peer, message.chat, message.time, message.row)
         drafts = [replace(blank, claims=(_comparable(each),), remembered=each in asked) for each in reading.facts]
-        if self._parts.model and not retractions:
+        if with_model and self._parts.model and not retractions:
             further = further_claims(self._parts, self._parts.model, message.text, reading.facts)
             drafts += [replace(blank, claims=each, confidence=_MODEL_CONFIDENCE) for each in further]
         return _Lesson(message, [d for d in drafts if not _ONLY_REDACTED.fullmatch(d.claims[0].value)], retractions)

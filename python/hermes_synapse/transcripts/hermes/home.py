@@ -49,6 +49,14 @@ class HermesSource(Source):
         with self._layout() as layout:
             return layout.revisions() if layout else {}
 
+    @property
+    def location(self) -> Path:
+        return next(filter(Path.is_file, self._candidates), self._candidates[0])
+
+    def shows_deletions(self) -> bool:
+        with self._layout() as layout:
+            return isinstance(layout, StateLayout) and layout.shows_deletions()
+
     def curated(self) -> Curated:
         found = [read_curated(self._folder / "memories", self.note)]
         for file in filter(Path.is_file, self._candidates):

@@ -56,6 +56,10 @@ class StateLayout:
             digests[roots[name]].update(ascii((counts.get(name), self._sessions[name])).encode())
         return {name: digests[roots[name]].hexdigest() for name in self._sessions if name in counts}
 
+    def shows_deletions(self) -> bool:
+        query = "SELECT 1 FROM sqlite_sequence WHERE name = 'messages' AND seq > (SELECT count(*) FROM messages)"
+        return bool(self._database.columns("sqlite_sequence") and self._database.rows(query))
+
     @property
     def _time(self) -> str:
         return "timestamp" if "timestamp" in self._columns else "NULL"

@@ -76,6 +76,12 @@ class _Agent(Source):
     def revisions(self) -> dict[str, str]:
         return {transcript.id: transcript.revision for transcript in self._transcripts()}
 
+    @property
+    def location(self) -> Path:
+        if self.path.is_file() and not self._database:
+            return self.path
+        return self._own or self._database or self.path
+
     def curated(self) -> Curated:
         home = self._own.parent.parent if self._own else self.path
         return read_curated(home / ("workspace" if self.agent == MAIN_AGENT else f"workspace-{self.agent}"), self.note)

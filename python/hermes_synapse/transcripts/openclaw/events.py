@@ -26,6 +26,18 @@ class Transcript(NamedTuple):
     """The events of the live branch, in order."""
 
 
+def as_event(stored: object) -> dict[str, Any]:
+    """`as_object`, with the type in lower case."""
+    event = as_object(stored)
+    if "type" in event:
+        event["type"] = _keyword(event["type"])
+    return event
+
+
+def _keyword(value: object) -> str:
+    return as_name(value).lower()
+
+
 def live_branch(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Events form a tree. The last one written and its ancestors are live; the user abandoned the rest."""
     nodes = [event for event in events if event.get("type") != "session"]
@@ -51,7 +63,7 @@ def read_events(transcript: Transcript, agent: str) -> list[Event]:
     events: list[Event] = []
     for place, event in enumerate(transcript.load()):
         message = as_object(event.get("message")) if event.get("type") == "message" else {}
-        role = message.get("role")
+        role = _keyword(message.get("role"))
         id = f"{session}:{as_name(event.get('id')) or place}"  # a fork repeats its parent's ids
         time = as_seconds(message.get("timestamp")) or as_seconds(event.get("timestamp"))
         if role == "user":
@@ -66,10 +78,10 @@ def read_events(transcript: Transcript, agent: str) -> list[Event]:
                     Turn(id, role, text, time, replace(asked_by, automated=True) if is_ours(text) else asked_by)
                 )
             for block in map(as_object, as_list(message.get("content"))):
-                if block.get("type") == "toolCall":
+                if _keyword(block.get("type")) == "toolcall":
                     name = as_name(block.get("name"))
                     events.append(Call(id, session, as_name(block.get("id")), name, block.get("arguments"), time))
-        elif role == "toolResult":
+        elif role == "toolresult":
             output, failed = content_text(message.get("content")), message.get("isError") is True
             events.append(Result(id, session, as_name(message.get("toolCallId")), output, time, failed))
     return events

@@ -8,7 +8,7 @@ from typing import Any
 
 from hermes_synapse._base.files import read_text, sniff_encoding
 from hermes_synapse.errors import InputError
-from hermes_synapse.transcripts.openclaw.events import Transcript, live_branch
+from hermes_synapse.transcripts.openclaw.events import Transcript, as_event, live_branch
 from hermes_synapse.transcripts.values import as_name, as_object
 
 _SUFFIX = re.compile(r"(?:-topic-[^.]*)?\.(?:jsonl|ndjson).*", re.IGNORECASE | re.DOTALL)
@@ -31,6 +31,8 @@ def file_transcripts(
             status = file.stat()
         except OSError:  # archived by the host since it was listed
             continue
+        if not status.st_size:
+            continue
         revision = f"{status.st_size} {status.st_mtime_ns} {key}"
         yield Transcript(session, key, entry, revision, partial(_load, file, note, named))
 
@@ -43,7 +45,7 @@ def _load(file: Path, note: Callable[[str], None], named: bool) -> list[dict[str
     # The host may be in the middle of a line, and of a character.
     encoding, mark = sniff_encoding(data)
     lines = data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    parsed = {number: as_object(line) for number, line in enumerate(lines, 1) if line.strip()}
+    parsed = {number: as_event(line) for number, line in enumerate(lines, 1) if line.strip()}
     events = [event for event in parsed.values() if "type" in event]
     if parsed and not any(event["type"] in ("session", "message") for event in events):
         if named:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hermes_synapse._base.extras import needs_extra
 from hermes_synapse.transcripts.database import Snapshot
-from hermes_synapse.transcripts.openclaw.events import Transcript, live_branch
+from hermes_synapse.transcripts.openclaw.events import Transcript, as_event, live_branch
 from hermes_synapse.transcripts.values import as_name, as_object
 
 _ACTIVE = "session_transcript_active_events"
@@ -52,7 +52,7 @@ def _load(database: Snapshot, session: str, listed: bool, note: Callable[[str], 
     if listed:
         live = {seq for (seq,) in database.rows(f"SELECT event_seq FROM {_ACTIVE} WHERE session_id = ?", [session])}
         rows = [row for row in rows if row[0] in live]
-    events = [as_object(text if frame is None else _decompress(frame)) for _, text, frame in rows]
+    events = [as_event(text if frame is None else _decompress(frame)) for _, text, frame in rows]
     if not all(events):
         note(f"session {session}: skipped {events.count({})} damaged event(s)")
     events = [event for event in events if event]

@@ -1,0 +1,119 @@
+"""Searching the store and whatever the host has beyond it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from hermes_synapse._base.files import StrPath
+from hermes_synapse.app import histories
+from hermes_synapse.config import Config
+from hermes_synapse.context.briefs.merged import COMPARED, rescale
+from hermes_synapse.context.briefs.stored import search_without
+from hermes_synapse.memory.holdings import stored_messages
+from hermes_synapse.memory.messages import Hit, Scope
+from hermes_synapse.privacy import Redactor, door
+from hermes_synapse.text import ranking
+from hermes_synapse.transcripts import Turn, open_source
+
+if TYPE_CHECKING:
+    from hermes_synapse.memory import Memory
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    """Best first, or for a question about a time, in the order said. The `row` of one that is not stored is 0."""
+    notes: list[str]
+
+
+def search(
+    query: str,
+    source: StrPath | None = None,
+    *,
+    limit: int = 10,
+    peers: Iterable[str] | None = None,
+    agent: str | None = None,
+    since: histories.Since | None = None,
+    store: StrPath | None = None,
+    config: Config | None = None,
+) -> Found:
+    """The redacted messages that answer `query`. One that asks only about a time gets the latest of that period."""
+    files = None if source is None else open_source(source)
+    config = histories.with_store(config or histories.config_for(files), store)
+    audience, start = histories.audience_of(config, peers), histories.start_of(since)
+    with histories.existing_memory(config) or nullcontext() as memory:
+        reading = histories.read(files or histories.default_source(config), memory, audience, config, agent)
+        searcher = _Searcher(memory, reading, door(config), limit)
+        scope, asked = Scope(sorted(audience.peers), reading.agent, since=start), ranking.parse_query(query)
+        if asked.periods and not asked.terms:
+            first, end = asked.periods[0]
+            return Found(searcher.latest(replace(scope, since=max(first, start or first), until=end)), reading.notes)
+        return Found(searcher.best(query, scope), reading.notes)
+
+
+class _Searcher(NamedTuple):
+    memory: "Memory | None"
+    reading: histories.Reading
+    redactor: Redactor
+    limit: int
+
+    def best(self, query: str, scope: Scope) -> list[Hit]:
+        turns = self._turns(scope)
+        origins = [turn.origin for turn in turns]
+        history = ranking.History(
+            self.redactor.redact_many([turn.text for turn in turns]),
+            sessions=[origin.session for origin in origins],
+            times=[turn.time for turn in turns],
+            speakers=[origin.speaker for origin in origins],
+            automated=[origin.automated for origin in origins],
+        )
+        groups = [[self._hit(turns[row], score) for row, score in history.rank(query, self.limit)]]
+        if self.memory:
+            groups.append(search_without(stored_messages(self.memory), query, scope, self.limit, self.reading.outdated))
+        if len(groups := [hits for hits in groups if hits]) < 2:
+            return groups[0] if groups else []
+        tops = rescale(query, [[hit.text for hit in hits[:COMPARED]] for hits in groups])
+        scaled = [
+            replace(hit, score=hit.score * top / hits[0].score)
+            for hits, top in zip(groups, tops, strict=True)
+            for hit in hits
+        ]
+        return sorted(_distinct(scaled), key=lambda hit: (hit.automated, -hit.score))[: self.limit]
+
+    def latest(self, scope: Scope) -> list[Hit]:
+        """What people said comes first; the output of jobs gets what room is left."""
+        chosen: list[Hit] = []
+        for automated in (False, True):
+            part, outdated = replace(scope, automated=automated), self.reading.outdated
+            turns = sorted(self._turns(part), key=lambda turn: turn.time)[-self.limit :]
+            stored = stored_messages(self.memory).latest(part, self.limit + len(outdated)) if self.memory else []
+            hits = [Hit.of(each, 1.0) for each in stored if each.row not in outdated]
+            hits += [self._hit(turn, 1.0) for turn in turns]
+            if room := self.limit - len(chosen):
+                chosen += sorted(_distinct(hits), key=lambda hit: hit.time)[-room:]
+        return sorted(chosen, key=lambda hit: hit.time)
+
+    def _turns(self, scope: Scope) -> list[Turn]:
+        peers, since, until = set(scope.peers or ()), scope.since or -math.inf, scope.until or math.inf
+        return [
+            turn
+            for turn in self.reading.turns
+            if (origin := turn.origin).peer in peers
+            and origin.agent == scope.agent
+            and scope.automated in (None, origin.automated)
+            and since <= turn.time < until
+        ]
+
+    def _hit(self, turn: Turn, score: float) -> Hit:
+        origin, redact = turn.origin, self.redactor.redact
+        return Hit(
+            *(0, turn.id, redact(turn.text), turn.time, origin.session, turn.role),
+            *(origin.speaker and redact(origin.speaker), origin.agent, origin.peer, origin.chat),
+            *(origin.group, origin.automated, origin.certain, score),
+        )
+
+
+def _distinct(hits: Sequence[Hit]) -> Iterable[Hit]:
+    """The store may have the host's messages from a copy of its files."""
+    return {(hit.session, hit.id, hit.text): hit for hit in hits}.values()

@@ -1,0 +1,21 @@
+"""Reading a store beyond one person's facts: for briefs, and for commands that say what they left out."""
+
+from collections import Counter
+
+from hermes_synapse.memory.memory import Memory, parts_of
+from hermes_synapse.memory.messages import MessageStore
+
+
+def stored_messages(memory: Memory) -> MessageStore:
+    return parts_of(memory).messages
+
+
+def people(memory: Memory) -> Counter[tuple[str, str]]:
+    """Each agent and peer that has spoken or has facts, with the number of their messages."""
+    query = """SELECT agent, peer, sum(messages) FROM voices WHERE NOT automated GROUP BY agent, peer
+        UNION ALL SELECT DISTINCT agent, peer, 0 FROM facts WHERE state = 'current'"""
+    counts: Counter[tuple[str, str]] = Counter()
+    with parts_of(memory).db.read() as connection:
+        for agent, peer, messages in connection.execute(query):
+            counts[agent, peer] += messages
+    return counts
