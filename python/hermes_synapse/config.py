@@ -17,7 +17,21 @@ T = TypeVar("T")
 SETTINGS_FILE = "synapse.yaml"
 LOCAL_PEER = "local"
 
-_NAMES = ("owner", "persistence", "privacy", "brief", "dispatch", "memory", "topics", "skills", "llm", "embed")
+_NAMES = (
+    "owner",
+    "persistence",
+    "privacy",
+    "brief",
+    "dispatch",
+    "memory",
+    "topics",
+    "skills",
+    "llm",
+    "embed",
+    "delivery",
+    "report",
+    "watchdog",
+)
 _STORE_VARIABLES = {"insights.db": "HERMES_INSIGHTS_DB", "skills.db": "HERMES_SKILLS_DB"}
 
 
