@@ -2,19 +2,24 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
 from hermes_synapse.dispatch.queues.sqlite.address import Address
 from hermes_synapse.dispatch.queues.sqlite.schema import FORMAT
 from hermes_synapse.storage import Database
-from hermes_synapse.storage.connections import Pool
+from hermes_synapse.storage.connections import Pool, connect, create_private
 from hermes_synapse.storage.failures import explain
 
 T = TypeVar("T")
 
-Select = Callable[[str, Sequence[object]], list[Any]]
-"""Runs a query, and gives its rows."""
+
+class Reader(Protocol):
+    """A connection in a transaction, or the `File`."""
+
+    def execute(self, query: str, values: Sequence[Any], /) -> Iterable[Any]: ...
 
 
 class _Job(Generic[T]):
@@ -28,17 +33,25 @@ class _Job(Generic[T]):
 
 class File:
     def __init__(self, address: Address) -> None:
+        _create(address.path)
         self.database = Database(address.path, FORMAT, synchronous=address.synchronous, timeout=address.timeout)
         # All writes share one connection, whose cache then stays valid until another process writes.
         self._readers, self._writer = (Pool(self.database.path, address.synchronous, address.timeout) for _ in "rw")
         self._flushes = address.synchronous == "FULL"
-        self._turn = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._turn = threading.Condition(self._lock)
         self._jobs: list[_Job[Any]] = []
         self._committing = False
 
-    def select(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        """The rows of one query, which waits for no writer."""
-        return self._select(self._readers, query, values)
+    def execute(self, query: str, values: Sequence[Any] = (), /) -> list[Any]:
+        """The rows of one quick query, which waits for no writer."""
+        # Each commit empties the caches of the other connections, so the writer's is the quickest while it is free.
+        if not self._writer.write_lock.acquire(blocking=False):
+            return self._select(self._readers, query, values)
+        try:
+            return self._select(self._writer, query, values)
+        finally:
+            self._writer.write_lock.release()
 
     def foreign_version(self) -> int:
         """A number that changes when someone else commits."""
@@ -51,7 +64,7 @@ class File:
         Without `flush` it does not wait for the disk, and a power cut before the next flush undoes it.
         """
         job = _Job(work, flush)
-        with self._turn:
+        with self._lock:
             self._jobs.append(job)
             while self._committing and not job.done:
                 self._turn.wait()
@@ -62,11 +75,12 @@ class File:
             try:
                 self._settle(jobs)
             finally:
-                with self._turn:
-                    # After Ctrl-C, another thread takes over the jobs of the rest.
-                    self._jobs += [other for other in jobs if not other.done and other is not job]
+                with self._lock:
                     self._committing = False
-                    self._turn.notify_all()
+                    if len(jobs) > 1 or self._jobs:
+                        # After Ctrl-C, another thread takes over the jobs of the rest.
+                        self._jobs += [other for other in jobs if not other.done and other is not job]
+                        self._turn.notify_all()
         if job.error is not None:
             raise job.error
         return job.value
@@ -107,7 +121,7 @@ class File:
     def _commit(self, jobs: list[_Job[Any]]) -> None:
         pool = self._writer
         connection = pool.take()
-        relaxed = self._flushes and not any(job.flush for job in jobs)
+        relaxed = self._flushes and True not in [job.flush for job in jobs]
         try:
             if relaxed:
                 connection.execute("PRAGMA synchronous = NORMAL")
@@ -125,6 +139,15 @@ class File:
             if relaxed:
                 connection.execute("PRAGMA synchronous = FULL")
             pool.give_back(connection)
+
+
+def _create(path: Path) -> None:
+    """Give a new file small pages: a commit changes a few bytes on each of several, and must flush them whole."""
+    if create_private(path):
+        # If another process is quicker, the pages are as it made them. Any other trouble, `Database` will name.
+        with suppress(sqlite3.Error), closing(connect(path)) as connection:
+            connection.execute("PRAGMA page_size = 1024")
+            connection.execute("PRAGMA journal_mode = WAL")
 
 
 class _Spoiled(Exception):

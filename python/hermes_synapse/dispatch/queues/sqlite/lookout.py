@@ -46,7 +46,7 @@ class Lookout:
         awaited = len(self._signals.awaited())
         if awaited <= _FEW_AWAITED:
             return None
-        found = self._file.select(
+        found = self._file.execute(
             f"SELECT id, rank FROM tasks WHERE stage = {ENDED} AND lane = '' AND rank >= ? ORDER BY rank DESC LIMIT ?",
             (self._ended_since, awaited),
         )

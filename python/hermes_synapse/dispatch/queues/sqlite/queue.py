@@ -7,12 +7,11 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 
 from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Claim, Counts, Gate, Offer, Options, Record
 from hermes_synapse.dispatch.queues.sqlite import rows
 from hermes_synapse.dispatch.queues.sqlite.address import Address
-from hermes_synapse.dispatch.queues.sqlite.file import File, Select
+from hermes_synapse.dispatch.queues.sqlite.file import File, Reader
 from hermes_synapse.dispatch.queues.sqlite.lookout import Lookout
 from hermes_synapse.dispatch.queues.sqlite.retention import Retention
 from hermes_synapse.dispatch.queues.sqlite.schema import DELAYED, READY, RUNNING, lane
@@ -26,6 +25,7 @@ _OUTLOOK = f"""SELECT
     EXISTS (SELECT 1 FROM tasks WHERE stage = {READY} AND lane = ?1),
     (SELECT min(rank) FROM tasks WHERE stage = {DELAYED} AND lane = ?1),
     (SELECT gate FROM gates WHERE type = ?2)"""
+_IN_FLIGHT = f"SELECT count(*) FROM tasks WHERE stage = {RUNNING} AND lane = ?"
 _PROMOTE = f"UPDATE tasks SET stage = {READY}, rank = priority WHERE stage = {DELAYED} AND lane = ? AND rank <= ?"
 _NEXT = f"SELECT n, {rows.RECORD} FROM tasks WHERE stage = {READY} AND lane = ? ORDER BY rank, n LIMIT ?"
 _NEXT_LANE = f"""SELECT min(next) FROM (
@@ -48,60 +48,71 @@ class SqliteQueue:
         self._lookout = Lookout(self._file, options.signals)
         self._limited: set[str] = set()
         """The types that have been seen with an in-flight limit."""
-        self._has_added = False
+        self._last_filled: str | None = None
+        """The lane to which this process last added, until a claim has looked there. None if it never added."""
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
-        def work(connection: sqlite3.Connection) -> tuple[list[Record], list[Record]]:
-            known = {record.id: record for _, record in rows.find(connection, [record.id for record in records])}
-            (unfinished,) = connection.execute("SELECT unfinished FROM totals").fetchone()
-            room = len(records) if capacity is None else max(capacity - unfinished, 0)
-            new = [record for record in records if record.id not in known]
-            end = records.index(new[room]) if room < len(new) else len(records)
-            rows.insert(connection, new[:room], time.time())
-            return [known.get(record.id, record) for record in records[:end]], new[:room]
+        def work(connection: sqlite3.Connection) -> tuple[list[Record], Sequence[Record]]:
+            known = {record.id: record for _, record in rows.find(connection, "id", ids)}
+            new = [record for record in records if record.id not in known] if known else records
+            end = len(records)
+            if capacity is not None:
+                room = max(capacity - connection.execute("SELECT unfinished FROM totals").fetchone()[0], 0)
+                if room < len(new):
+                    end, new = records.index(new[room]), new[:room]
+            if new:
+                rows.insert(connection, new, time.time())
+                connection.execute("UPDATE totals SET unfinished = unfinished + ?", (len(new),))
+            return list(map(known.get, ids[:end], records)), new
 
+        ids = [record.id for record in records]
         stored, new = self._file.write(work)
-        self._has_added = True
+        if new:
+            self._last_filled = lane(new[0].type, new[0].target)
         self._tell(new)
         return stored
 
     def claim(self, type: str, target: str, limit: int, offer: Offer) -> Claim:
         name = lane(type, target)
 
-        def work(connection: sqlite3.Connection) -> tuple[list[Record], list[Record], float]:
+        def work(connection: sqlite3.Connection) -> tuple[list[rows.Row], list[rows.Row], float]:
             now = time.time()
-            allowed, wait, gate, next_due = self._outlook(partial(_select, connection), type, name, limit, now)
+            allowed, wait, gate, next_due = self._outlook(connection, type, name, limit, now)
             if not allowed:
                 return [], [], wait
             if next_due <= now:
                 connection.execute(_PROMOTE, (name, now))
-            shown = rows.load(connection.execute(_NEXT, (name, allowed)))
-            started: list[Record] = []
-            refused: list[Record] = []
-            for _, record in shown:
-                (started if offer.take(record, now) else refused).append(record)
-            rows.store(connection, shown, 0, now)
+            started: list[rows.Row] = []
+            refused: list[rows.Row] = []
+            for row in rows.load(connection.execute(_NEXT, (name, allowed))):
+                (started if offer.take(row[1], now) else refused).append(row)
+            rows.start(connection, started)
+            if refused:
+                rows.store(connection, refused, 0, now)
             if gate.spend(len(started), now):
                 _store_gate(connection, type, gate)
             return started, refused, 0.0
 
         # Workers that have nothing to do stay clear of the write lock.
-        allowed, wait, _, _ = self._outlook(self._file.select, type, name, limit, time.time())
-        if not allowed:
-            return Claim([], wait)
+        if name != self._last_filled:
+            allowed, wait, _, _ = self._outlook(self._file, type, name, limit, time.time())
+            if not allowed:
+                return Claim([], wait)
+        self._last_filled = ""
         # A power cut that undoes a claim has also ended its worker, and leaves the task waiting as it should.
         started, refused, wait = self._file.write(work, flush=False)
-        self._tell(refused)
-        return Claim(started, wait)
+        if refused:
+            self._tell([record for _, record in refused])
+        return Claim([record for _, record in started], wait)
 
-    def _outlook(self, select: Select, type: str, name: str, limit: int, now: float) -> tuple[int, float, Gate, float]:
+    def _outlook(self, reader: Reader, type: str, name: str, limit: int, now: float) -> tuple[int, float, Gate, float]:
         """How many tasks of a lane may start, the wait if none, the gate, and when a delayed task is next due."""
-        ready, next_due, stored = select(_OUTLOOK, (name, type))[0]
+        [(ready, next_due, stored)] = reader.execute(_OUTLOOK, (name, type))
         gate, running = _OPEN if stored is None else Gate.load(stored), 0
         next_due = math.inf if next_due is None else next_due
         if gate.in_flight:
             self._limited.add(type)
-            running = select(f"SELECT count(*) FROM tasks WHERE stage = {RUNNING} AND lane = ?", (type,))[0][0]
+            [(running,)] = reader.execute(_IN_FLIGHT, (type,))
         allowed, wait = gate.allowance(limit, running, now)
         if not ready and next_due > now:
             allowed, wait = 0, max(wait, next_due - now)
@@ -110,14 +121,14 @@ class SqliteQueue:
     def addressed(self, type: str) -> list[str]:
         targets = []
         name = prefix = lane(type, "")
-        while (name := self._file.select(_NEXT_LANE, (name,))[0][0]) and name.startswith(prefix):
+        while (name := self._file.execute(_NEXT_LANE, (name,))[0][0]) and name.startswith(prefix):
             targets.append(name[len(prefix) :])
         return targets
 
     def update(self, ids: Sequence[str], change: Change) -> list[Record | None]:
         def work(connection: sqlite3.Connection) -> dict[str, Record]:
             now, changed, were_over = time.time(), [], 0
-            for row in rows.find(connection, ids):
+            for row in rows.find(connection, "id", ids):
                 was_over = row[1].over
                 if change(row[1], now):
                     changed.append(row)
@@ -129,7 +140,7 @@ class SqliteQueue:
         self._tell(list(changed.values()))
         return list(map(changed.get, ids))
 
-    def _tell(self, records: list[Record]) -> None:
+    def _tell(self, records: Sequence[Record]) -> None:
         """Wake this process's threads. Those of others have their own lookout."""
         ended = []
         stirred: dict[str, bool] = {}
@@ -146,11 +157,8 @@ class SqliteQueue:
             self._signals.finished(ended)
 
     def get(self, ids: Sequence[str]) -> list[Record | None]:
-        found = {record.id: record for record in self._load("id", ids)}
+        found = {record.id: record for _, record in rows.find(self._file, "id", ids)}
         return list(map(found.get, ids))
-
-    def _load(self, column: str, keys: Sequence[object]) -> list[Record]:
-        return [record for query in rows.lookups(column, keys) for _, record in rows.load(self._file.select(*query))]
 
     def scan(self, type: str | None, status: str | None, batch: str | None) -> Iterator[Record]:
         wanted = {name: value for name, value in (("type", type), ("status", status), ("batch", batch)) if value}
@@ -160,16 +168,16 @@ class SqliteQueue:
             found = connection.execute(f"SELECT n FROM tasks WHERE {' AND '.join(terms)} ORDER BY +n", wanted)
             numbers = array("q", (n for (n,) in found))
         for start in range(0, len(numbers), _PAGE):
-            for record in self._load("n", numbers[start : start + _PAGE].tolist()):
+            for _, record in rows.find(self._file, "n", numbers[start : start + _PAGE].tolist()):
                 if all(getattr(record, name) == value for name, value in wanted.items()):
                     yield record
 
     def log(self, batch: str, cursor: int, limit: int) -> list[tuple[int, Record]]:
         query = f"SELECT position, {rows.RECORD} FROM tasks WHERE batch = ? AND position > ? ORDER BY position LIMIT ?"
-        return rows.load(self._file.select(query, (batch, cursor, limit)))
+        return rows.load(self._file.execute(query, (batch, cursor, limit)))
 
     def pending(self, batch: str) -> bool:
-        return bool(self._file.select("SELECT 1 FROM tasks WHERE batch = ? AND position IS NULL LIMIT 1", (batch,)))
+        return bool(self._file.execute("SELECT 1 FROM tasks WHERE batch = ? AND position = 0 LIMIT 1", (batch,)))
 
     def change_gate(self, type: str, change: Callable[[Gate, float], None]) -> None:
         def work(connection: sqlite3.Connection) -> None:
@@ -182,12 +190,14 @@ class SqliteQueue:
         self._signals.work(type, True)
 
     def gates(self) -> dict[str, Gate]:
-        return {type: Gate.load(gate) for type, gate in self._file.select("SELECT type, gate FROM gates")}
+        return {type: Gate.load(gate) for type, gate in self._file.execute("SELECT type, gate FROM gates")}
 
     def counts(self) -> dict[str, Counts]:
         counts: defaultdict[str, Counts] = defaultdict(Counts)
         query = "SELECT type, status, count(*), min(created) FROM tasks GROUP BY type, status"
-        for type, status, number, oldest in self._file.select(query):
+        with self._file.database.read() as connection:
+            found = connection.execute(query).fetchall()
+        for type, status, number, oldest in found:
             setattr(counts[type], status, number)
             if status == "waiting":
                 counts[type].oldest = oldest
@@ -203,24 +213,20 @@ class SqliteQueue:
         self._file.write(work, flush=False)
 
     def rosters(self) -> dict[str, bytes]:
-        return dict(self._file.select("SELECT node, roster FROM rosters WHERE until > ?", (time.time(),)))
+        return dict(self._file.execute("SELECT node, roster FROM rosters WHERE until > ?", (time.time(),)))
 
     def sweep(self) -> None:
         deadline = time.monotonic() + _SWEEP_SECONDS
-        while time.monotonic() < deadline and (overdue := self._file.select(_OVERDUE, (time.time(),))):
+        while time.monotonic() < deadline and (overdue := self._file.execute(_OVERDUE, (time.time(),))):
             self.update([id for (id,) in overdue], Record.age)
         self._retention.enforce(deadline)
 
     def close(self) -> None:
         self._lookout.close()
-        if self._has_added:  # A queue that only short-lived programs use would otherwise never be swept.
+        if self._last_filled is not None:  # Where all programs are short-lived, no one else would sweep.
             with suppress(StorageError):
                 self.sweep()
         self._file.close()
-
-
-def _select(connection: sqlite3.Connection, query: str, values: Sequence[object]) -> list[object]:
-    return connection.execute(query, values).fetchall()
 
 
 def _store_gate(connection: sqlite3.Connection, type: str, gate: Gate) -> None:

@@ -32,7 +32,7 @@ class Retention:
         self, step: Callable[[tuple[int, float], sqlite3.Connection], None], due: tuple[int, float], deadline: float
     ) -> bool:
         worked = False
-        while not (worked and time.monotonic() > deadline) and self._file.select(f"SELECT 1 {_OLDEST}", due):
+        while not (worked and time.monotonic() > deadline) and self._file.execute(f"SELECT 1 {_OLDEST}", due):
             self._file.write(partial(step, due))
             worked = True
         return worked
@@ -40,7 +40,7 @@ class Retention:
 
 def _erase(due: tuple[int, float], connection: sqlite3.Connection) -> None:
     for (n,) in connection.execute(f"SELECT n {_OLDEST}", due).fetchall():  # One at a time: each may be megabytes.
-        rows.erase(connection, rows.load(connection.execute(f"SELECT n, {rows.RECORD} FROM tasks WHERE n = ?", (n,))))
+        rows.erase(connection, n)
 
 
 def _forget(due: tuple[int, float], connection: sqlite3.Connection) -> None:

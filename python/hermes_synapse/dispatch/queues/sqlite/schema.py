@@ -36,20 +36,20 @@ def _create(connection: sqlite3.Connection) -> None:
             envelope BLOB,  -- NULL while it is in the vault, at envelope_at
             envelope_at INTEGER NOT NULL,
             state BLOB,  -- NULL while it is in the vault, at state_at
-            state_at INTEGER,
+            state_at INTEGER NOT NULL DEFAULT 0,
             status TEXT NOT NULL,
             stage INTEGER NOT NULL,
             lane TEXT NOT NULL,
             rank REAL NOT NULL,
             expires REAL,  -- only while it waits
-            position INTEGER  -- in its batch's log, once it is over
+            position INTEGER NOT NULL DEFAULT 0  -- in its batch's log, once it is over
         )""",
         "CREATE INDEX stages ON tasks (stage, lane, rank)",
         "CREATE INDEX expiries ON tasks (expires) WHERE expires IS NOT NULL",
         "CREATE INDEX batches ON tasks (batch, position) WHERE batch IS NOT NULL",
         "CREATE TABLE vault (n INTEGER PRIMARY KEY, data BLOB)",
-        "CREATE TABLE totals (unfinished INTEGER NOT NULL, position INTEGER NOT NULL, vault INTEGER NOT NULL)",
-        "INSERT INTO totals VALUES (0, 0, 0)",
+        "CREATE TABLE totals (unfinished INTEGER NOT NULL, position INTEGER NOT NULL)",
+        "INSERT INTO totals VALUES (0, 0)",
         "CREATE TABLE gates (type TEXT PRIMARY KEY, gate BLOB NOT NULL) WITHOUT ROWID",
         "CREATE TABLE rosters (node TEXT PRIMARY KEY, until REAL NOT NULL, roster BLOB NOT NULL)",
     ):

@@ -1,0 +1,63 @@
+"""Costs, counted in SQLite's steps and in signals rather than in time."""
+
+import time
+from contextlib import closing
+
+from hermes_synapse._core.submission import mint
+from hermes_synapse.dispatch.options import make_template
+from hermes_synapse.dispatch.queues import open_queue
+from hermes_synapse.dispatch.queues.contract import Offer, Options, Record
+from hermes_synapse.dispatch.queues.sqlite.address import url_of
+from hermes_synapse.dispatch.switchboard import Switchboard
+from tests.support.tasks import eventually
+
+
+def opened(path, board=None):
+    return closing(open_queue(url_of(path) + "?synchronous=normal", Options(board or Switchboard(), 30, 1e6, 1e6)))
+
+
+def add(queue, count, type="t", **options):
+    template = make_template(type, options)
+    return [r.id for r in queue.add([mint(template, n, "", 99, time.time()) for n in range(count)], 10**6)]
+
+
+def steps_of_one_task(path, others):
+    with opened(path) as queue:
+        queue.update(add(queue, others, batch="b"), Record.cancel)
+        add(queue, others, priority="high", not_before=time.time() + 1e6)
+        add(queue, others, batch="b", expires=time.time() + 1e6)
+        add(queue, others, agent="someone")
+        add(queue, others, "other")
+        queue.sweep()
+        steps = []
+        queue._file.write(lambda connection: connection.set_progress_handler(lambda: steps.append(1), 1))
+        add(queue, 1)
+        assert queue.addressed("t") == ["someone"]
+        [record] = queue.claim("t", "", 1, Offer("a", 30)).records
+        queue.update([record.id], lambda found, now: found.succeed(record.token, b"1", now))
+        assert [found.id for _, found in queue.log("b", others, 10)] == [record.id]
+        assert queue.pending("b")
+        assert queue.get([record.id])[0].result == b"1"
+        queue.sweep()
+        return len(steps)
+
+
+def test_a_task_costs_the_same_whatever_else_the_queue_holds(tmp_path):
+    assert 100 < steps_of_one_task(tmp_path / "large.db", 1000) < 1.1 * steps_of_one_task(tmp_path / "small.db", 10)
+
+
+def test_another_process_wakes_workers_and_only_the_waiters_concerned(tmp_path):
+    board, stirs, woken = Switchboard(), [], []
+    board.stirrers["t"] = stirs.append
+    with opened(tmp_path / "q.db", board), opened(tmp_path / "q.db") as other:
+        time.sleep(0.2)
+        stirs.clear()
+        time.sleep(0.2)
+        assert not stirs
+        ids = add(other, 50)
+        eventually(lambda: stirs)
+        time.sleep(0.2)
+        for id in ids:
+            board.watch(id, woken.append)
+        other.update(ids[:1], Record.cancel)
+        assert set(eventually(lambda: woken)) == {ids[0]}
