@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from hermes_synapse._core.packing import pack_envelope, pack_state, unpack
@@ -40,8 +41,8 @@ def find(reader: Reader, column: str, keys: Sequence[object]) -> list[Row]:
 
 
 @lru_cache(maxsize=64)
-def _lookup(column: str, count: int) -> str:
-    return f"SELECT n, {RECORD} FROM tasks WHERE {column} IN (?{',?' * (count - 1)})"
+def _lookup(column: str, size: int) -> str:
+    return f"SELECT n, {RECORD} FROM tasks WHERE {column} IN (?{',?' * (size - 1)})"
 
 
 def _append(connection: sqlite3.Connection, table: str, row: str, values: list[Any]) -> int:
@@ -58,8 +59,8 @@ def _append(connection: sqlite3.Connection, table: str, row: str, values: list[A
 
 
 @lru_cache(maxsize=64)
-def _insertion(table: str, row: str, count: int) -> str:
-    return f"INSERT INTO {table} VALUES {','.join([row] * count)}"
+def _insertion(table: str, row: str, size: int) -> str:
+    return f"INSERT INTO {table} VALUES {','.join([row] * size)}"
 
 
 def _deposit(connection: sqlite3.Connection, parts: list[bytes]) -> int:
@@ -93,27 +94,21 @@ def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
 
 def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: int, now: float) -> None:
     """File changed records, of which `were_over` were over before the change."""
-    at = _deposit(connection, [pack_state(record) for _, record in rows if record.result != b"null"])
-    changes, over, logged = [], 0, 0
-    last_position = None
+    ended = [record for _, record in rows if record.over]
+    logged = [record for record in ended if record.batch]
+    results = [record for record in ended if record.result != b"null"]
+    last = connection.execute("SELECT position FROM totals").fetchone()[0] if logged else 0
+    positions = dict(zip(logged, count(last + 1), strict=False))
+    places = dict(zip(results, count(_deposit(connection, list(map(pack_state, results)))), strict=False))
+    changes = []
     for n, record in rows:
-        position = 0
-        if record.over:
-            over += 1
-            if record.batch:
-                if last_position is None:
-                    (last_position,) = connection.execute("SELECT position FROM totals").fetchone()
-                logged += 1
-                position = last_position + logged
-        if record.result == b"null":
-            changes.append((pack_state(record), 0, *_place(record, now), position, n))
-        else:
-            changes.append((0, at, *_place(record, now), position, n))
-            at += 1
+        at = places.get(record, 0)
+        changes.append((0 if at else pack_state(record), at, *_place(record, now), positions.get(record, 0), n))
     connection.executemany(_REFILE, changes)
-    if over or were_over:
+    if ended or were_over:
         connection.execute(
-            "UPDATE totals SET unfinished = unfinished + ?, position = position + ?", (were_over - over, logged)
+            "UPDATE totals SET unfinished = unfinished + ?, position = position + ?",
+            (were_over - len(ended), len(logged)),
         )
 
 
