@@ -19,6 +19,8 @@ _NAMES_BY_MODULE = {
         " TaskInfo UnknownTask Worker"
     ),
     "memory": "Fact Memory extract_facts",
+    "skills": "Run SkillCard Skills Step Trace",
+    "models.llm": "ChatModel ModelError",
     "context.briefs": "Brief",
     "context.checkpoints": "Checkpoints",
     "context.topics": "TopicTracker",
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     )
     from hermes_synapse.errors import InputError, LimitError, MissingExtraError, StorageError, SynapseError
     from hermes_synapse.memory import Fact, Memory, extract_facts
+    from hermes_synapse.models.llm import ChatModel, ModelError
     from hermes_synapse.privacy import Finding, Redactor, redact
     from hermes_synapse.router import (
         ClosedError,
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
         WaitTimeoutError,
         topic_part,
     )
+    from hermes_synapse.skills import Run, SkillCard, Skills, Step, Trace
     from hermes_synapse.text.keywords import KeywordIndex, jaccard
 else:  # A type checker must see a misspelt name as an error, not as a lazy attribute.
 
@@ -76,6 +80,7 @@ else:  # A type checker must see a misspelt name as an error, not as a lazy attr
 __all__ = [
     "Brief",
     "Briefer",
+    "ChatModel",
     "Checkpoints",
     "ClosedError",
     "Command",
@@ -91,6 +96,7 @@ __all__ = [
     "Memory",
     "Message",
     "MissingExtraError",
+    "ModelError",
     "PermanentError",
     "QueueFull",
     "Redactor",
@@ -98,6 +104,10 @@ __all__ = [
     "ResultTimeout",
     "RetryAfter",
     "Router",
+    "Run",
+    "SkillCard",
+    "Skills",
+    "Step",
     "StorageError",
     "Subscription",
     "SynapseError",
@@ -106,6 +116,7 @@ __all__ = [
     "TaskFailed",
     "TaskInfo",
     "TopicTracker",
+    "Trace",
     "UnknownTask",
     "WaitTimeoutError",
     "Worker",

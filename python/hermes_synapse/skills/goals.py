@@ -1,0 +1,88 @@
+"""Finds the task whose name or earlier goals are most like a goal."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from hermes_synapse.skills.store import Task
+from hermes_synapse.text.tokens import keywords, query_terms, terms
+
+TABLE = "goal_terms"
+
+_GOALS_PER_TASK = 32
+_GOAL_CHARACTERS = 400  # A request says what it wants first; what follows is mostly material.
+_CANDIDATES = 40
+_FIRST_IDEOGRAPH = "\u2e80"
+
+
+class _Word(NamedTuple):
+    stems: frozenset[str]
+    weight: float
+
+
+def add(connection: Connection, task: Task, goals: Iterable[str]) -> None:
+    """Let the task be found by its type and by its first few different goals."""
+    known = {text for (text,) in connection.execute("SELECT text FROM goals WHERE task = ?", (task.task,))}
+    room = _GOALS_PER_TASK - len(known)
+    meanings = set(map(_words, known)) if room > 0 else set()
+    for text in dict.fromkeys([task.type, *(goal[:_GOAL_CHARACTERS] for goal in islice(goals, 4 * max(room, 0)))]):
+        if room > 0 and text not in known and (words := _words(text)) and words not in meanings:
+            _index(
+                connection,
+                connection.execute("INSERT INTO goals VALUES (NULL, ?, ?)", (task.task, text)).lastrowid,
+                text,
+            )
+            meanings.add(words)
+            room -= 1
+
+
+def rebuild(connection: Connection) -> None:
+    connection.execute(f"DELETE FROM {TABLE}")
+    for row, text in connection.execute("SELECT row, text FROM goals").fetchall():
+        _index(connection, row, text)
+
+
+def _index(connection: Connection, row: int | None, text: str) -> None:
+    connection.execute(f"INSERT INTO {TABLE} (rowid, terms) VALUES (?, ?)", (row, " ".join(terms(text))))
+
+
+def similar(connection: Connection, goal: str, least: float, *, with_card: bool) -> list[str]:
+    """The types of the tasks that are at least so similar to `goal`, the most similar first."""
+    goal = goal[:_GOAL_CHARACTERS]
+    wanted = _words(goal)
+    query = " OR ".join('"' + term.replace('"', '""') + '"' for term in query_terms(goal) if not term.isdigit())
+    if not (wanted and query):
+        return []
+    rows = connection.execute(
+        f"""SELECT type, text, successes FROM {TABLE} JOIN goals ON goals.row = {TABLE}.rowid JOIN tasks USING (task)
+        WHERE {TABLE} MATCH ? AND version >= ? ORDER BY rank LIMIT ?""",
+        (query, with_card, _CANDIDATES),
+    )
+    scored = [(_similarity(wanted, _words(text), least * (text == type)), runs, type) for type, text, runs in rows]
+    return list(dict.fromkeys(type for score, _, type in sorted(scored, reverse=True) if score and score >= least))
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[_Word]:
+    """Numbers are particulars, and do not count. Chinese counts by characters, two of which make a word."""
+    spelt = {word for word in keywords(text) if word < _FIRST_IDEOGRAPH and not word.isdigit()}
+    characters = {term for term in terms(text) if len(term) == 1 and term >= _FIRST_IDEOGRAPH}
+    return frozenset(
+        [
+            *(_Word(frozenset([word, *terms(word)]), 1.0) for word in spelt),
+            *(_Word(frozenset(character), 0.5) for character in characters),
+        ]
+    )
+
+
+def _similarity(goal: frozenset[_Word], known: frozenset[_Word], if_contained: float) -> float:
+    """The cosine of the two sets of words. A task's type scores at least `if_contained` in a goal that names it."""
+    stems = frozenset().union(*(word.stems for word in goal))
+    shared = sum(word.weight for word in known if word.stems & stems)
+    sizes = [sum(word.weight for word in words) for words in (goal, known)]
+    if shared < min(2, *sizes):  # "deploy billing" is not like "cancel billing"
+        return 0.0
+    return max(min(shared / math.sqrt(sizes[0] * sizes[1]), 1.0), if_contained if shared == sizes[1] else 0.0)

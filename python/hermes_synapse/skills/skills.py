@@ -1,0 +1,194 @@
+"""The public face of skills."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, cast
+
+from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.times import Time
+from hermes_synapse.config import Config
+from hermes_synapse.errors import InputError
+from hermes_synapse.privacy import door
+from hermes_synapse.skills import cards, goals, learning, legacy, schema, store
+from hermes_synapse.skills.intake import Intake, StepLike
+from hermes_synapse.skills.model import Run, SkillCard, Version
+from hermes_synapse.skills.settings import SkillSettings
+from hermes_synapse.skills.store import Task
+from hermes_synapse.skills.tracing import OpenStep, Trace, current_trace
+from hermes_synapse.storage import Database, Format, Legacy
+from hermes_synapse.text.tokens import index_version
+
+_MOST_ROWS = 2**62
+
+
+class Skills:
+    """Runs of tasks, and the cards learned from them, in the file `path` or (None) in this process only.
+
+    Threads and asyncio tasks may share one, and processes may share its file. All of it is the owner's, and all of it
+    is redacted. The four gates default to the `skills` block of the settings.
+    """
+
+    def __init__(
+        self,
+        path: StrPath | None = None,
+        *,
+        min_success_samples: int | None = None,
+        min_new_executions: int | None = None,
+        max_refines_per_task: int | None = None,
+        min_improvement: float | None = None,
+        config: Config | None = None,
+    ) -> None:
+        self._config = config or Config.load()
+        gates: dict[str, Any] = {
+            "min_success_samples": min_success_samples,
+            "min_new_executions": min_new_executions,
+            "max_refines_per_task": max_refines_per_task,
+            "min_improvement": min_improvement,
+        }
+        chosen = {name: value for name, value in gates.items() if value is not None}
+        self._settings = replace(self._config.section("skills", SkillSettings), **chosen)
+        self._intake = Intake(door(self._config))
+        original = Legacy(legacy.recognise, self._take_in)
+        self._database = Database(path, Format("skills store", schema.APPLICATION_ID, schema.MIGRATIONS, original))
+        self._database.require_index(goals.TABLE, index_version(), goals.rebuild)
+
+    @property
+    def backup(self) -> Path | None:
+        """Where the original skill's file was copied, if this object migrated it. That copy is not redacted."""
+        return self._database.backup
+
+    def record(
+        self,
+        task_type: str,
+        steps: Iterable[StepLike] = (),
+        success: bool = True,
+        *,
+        goal: str = "",
+        inputs: object = None,
+        result: object = None,
+        error: str | BaseException | None = None,
+        seconds: float | None = None,
+        time: Time | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Record a run that is over, and return its id. An id that is already known changes nothing."""
+        run = Run(task_type, cast(Any, steps), success, goal, inputs, result, cast(Any, error), seconds, time, id)
+        return self._record(run)
+
+    def record_many(self, runs: Iterable[Run]) -> int:
+        """Record runs, all or none, and return how many had a new id. Each card is reviewed once, at the end."""
+        return self._learn([self._intake.run(run) for run in runs])
+
+    def trace(self, task_type: str, *, goal: str = "", inputs: object = None, id: str | None = None) -> Trace:
+        """Record a run as it happens: a `with` or `async with` block, or a decorator. An exception is a failure."""
+        return Trace(self._record, task_type, goal, inputs, id)
+
+    def step(self, name: str, *, inputs: object = None) -> OpenStep:
+        """A step of the trace that this thread or asyncio task is in, if any: a `with` block, or a decorator."""
+        return OpenStep(lambda: current_trace(self._record), name, inputs)
+
+    def runs(self, task_type: str, limit: int = 100) -> list[Run]:
+        """The runs that were recorded last, the latest first."""
+        if isinstance(limit, bool) or not isinstance(limit, int) or limit < 0:
+            raise InputError(f"limit must be a whole number from 0 up, not {limit!r}")
+        with self._database.read() as connection:
+            task = self._task(connection, task_type)
+            return store.latest_runs(connection, task, min(limit, _MOST_ROWS)) if task else []
+
+    def card(self, task_type: str) -> SkillCard | None:
+        """The card of exactly this type, or None while too few of its runs have succeeded."""
+        with self._database.read() as connection:
+            task = self._task(connection, task_type)
+            return cards.build(connection, task) if task and task.version else None
+
+    def cards(self) -> list[SkillCard]:
+        """Every card, by type."""
+        with self._database.read() as connection:
+            return [cards.build(connection, task) for task in store.tasks_with_cards(connection)]
+
+    def find(self, goal: str) -> SkillCard | None:
+        """The card whose type or earlier goals are most like `goal`, if any is like enough."""
+        with self._database.read():
+            similar = self._similar(goal, with_card=True)
+            return self.card(similar[0]) if similar else None
+
+    def count_use(self, task_type: str, times: int = 1) -> None:
+        """Add to the card's `uses`. A brief that carries the card does so by itself."""
+        if isinstance(times, bool) or not isinstance(times, int) or not 0 <= times < 2**32:
+            raise InputError(f"times must be a whole number from 0 up, not {times!r}")
+        with self._database.write() as connection:
+            task = self._task_with_card(connection, task_type)
+            store.update_task(connection, task, uses=task.uses + times)
+
+    def stats(self) -> dict[str, int]:
+        """The numbers of `runs`, `cards` and `uses`."""
+        with self._database.read() as connection:
+            totals = connection.execute("SELECT total(runs), total(version > 0), total(uses) FROM tasks").fetchone()
+        return dict(zip(("runs", "cards", "uses"), map(int, totals), strict=True))
+
+    def versions(self, task_type: str) -> list[Version]:
+        """Every version of the card, the oldest first."""
+        with self._database.read() as connection:
+            task = self._task(connection, task_type)
+            return store.versions(connection, task) if task else []
+
+    def rollback(self, task_type: str, version: int | None = None) -> SkillCard:
+        """Make `version` current; by default the one before. The runs that led away from it will not do so again."""
+        with self._database.write() as connection:
+            task = self._task_with_card(connection, task_type)
+            wanted = task.version - 1 if version is None else version
+            numbers = [known.number for known in store.versions(connection, task)]
+            if wanted not in numbers:
+                which = "earlier version" if version is None else f"version {version!r}"
+                raise InputError(f"the card {task.type!r} has no {which}: it is at {task.version} of {len(numbers)}")
+            return cards.build(connection, store.restore_version(connection, task, wanted))
+
+    def remove(self, task_type: str) -> bool:
+        """Erase a type's runs, goals and card, from the disk too. False if there were none."""
+        with self._database.write() as connection:
+            if task := self._task(connection, task_type):
+                store.delete_task(connection, task)
+                self._database.erase(goals.TABLE)
+        return task is not None
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> "Skills":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _record(self, run: Run) -> str:
+        run = self._intake.run(run)
+        self._learn([run])
+        return str(run.id)
+
+    def _learn(self, runs: list[Run]) -> int:
+        with self._database.write() as connection:
+            return learning.learn(connection, runs, self._settings)
+
+    def _similar(self, goal: str, *, with_card: bool) -> list[str]:
+        if not isinstance(goal, str):
+            raise InputError(f"a goal must be text, not {type(goal).__name__}")
+        with self._database.read() as connection:
+            return goals.similar(
+                connection, self._intake.text(goal), self._settings.min_similarity, with_card=with_card
+            )
+
+    def _task(self, connection: Connection, task_type: str) -> Task | None:
+        return store.find_task(connection, self._intake.name(task_type, "a task type"))
+
+    def _task_with_card(self, connection: Connection, task_type: str) -> Task:
+        task = self._task(connection, task_type)
+        if task is None or not task.version:
+            have = f"{task.successes if task else 0} of the {self._settings.min_success_samples} successful runs"
+            raise InputError(f"there is no card for {self._intake.text(task_type)!r}: it has {have} that one needs")
+        return task
+
+    def _take_in(self, original: Connection, database: Database) -> None:
+        with database.write() as connection:
+            legacy.take_in(original, connection, self._intake, self._settings)
