@@ -175,21 +175,22 @@ class Crew:
                 return math.inf if target else self._team.rest_left()
             agent, stand_in = picked
             offer, limit = self._team.offer(agent, stand_in, self.node.lease)
-        claimed_at = time.monotonic()
+        claimed_at, cancels = time.monotonic(), self.node.cancels
         records, wait = self.node.queue.claim(self.type, target, limit, offer)
         if not records:
             return wait + _HEAD_START * offer.passed
+        shares = [(agent, records)]
         if stand_in:
             with self._lock:
                 self._team.charge(agent, stand_in, len(records))
-        if stand_in and (retries := [record for record in records if record.agent != agent.name]):
-            self._begin(stand_in, retries, claimed_at)
-            records = [record for record in records if record.agent == agent.name]
-        if records:
-            self._begin(agent, records, claimed_at)
+            if stand_in.name in [record.agent for record in records]:
+                shares = [(one, [each for each in records if each.agent == one.name]) for one in (stand_in, agent)]
+        runs = [self._begin(one, share, claimed_at) for one, share in shares if share]
+        if cancels != self.node.cancels:  # A cancel since the claim could not find these runs yet.
+            self.node.renew(task for run in runs for task in run.held.values())
         return 0.0
 
-    def _begin(self, agent: Agent, records: list[Record], claimed_at: float) -> None:
+    def _begin(self, agent: Agent, records: list[Record], claimed_at: float) -> Run:
         run = Run(self, agent, records, claimed_at)
         with self._lock:
             self._team.occupy(agent, 1)
@@ -199,3 +200,4 @@ class Crew:
                 self._team.distrust()  # One of these may be what kills workers, and should meet the next one alone.
         self.watchdog.look_by(claimed_at + (STALL if len(records) > 1 else self.node.lease))
         self._jobs.append(run.start)
+        return run

@@ -59,6 +59,7 @@ class Node:
         self.board = Switchboard()
         self.crews: dict[str, Crew] = {}
         self.closed = False
+        self.cancels = 0
         id_retention = max(settings.id_retention, settings.retention)
         self.queue = open_queue(url, Options(self.board, settings.lease, settings.retention, id_retention))
         # In memory the workers cannot die without the queue, so a lease could only lapse by mistake.
@@ -98,6 +99,7 @@ class Node:
     def cancel(self, id: str) -> bool:
         if self.queue.update([id], Record.cancel)[0] is None:
             return False
+        self.cancels += 1
         # Workers in other processes learn of it from their next heartbeat.
         for run in self.runs():
             if (task := run.held.get(id)) is not None:

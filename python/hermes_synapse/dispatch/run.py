@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 STALL = 0.03
 """Seconds after which a bundle that was expected to be quick is broken up."""
+_NOTABLE_PAUSE = 5.0
 
 
 class Run(Bundle[Task]):
@@ -148,7 +149,8 @@ class Run(Bundle[Task]):
                 gate.resume_at = max(gate.resume_at, now + outcomes.pause)
 
             self._node.queue.change_gate(self._crew.type, hold)
-            self._node.journal.log(logging.INFO, "retry_after", type=self._crew.type, seconds=outcomes.pause)
+            level = logging.WARNING if outcomes.pause >= _NOTABLE_PAUSE else logging.INFO
+            self._node.journal.log(level, "retry_after", type=self._crew.type, seconds=outcomes.pause)
         if self._failed:  # Whether the retry should go elsewhere depends on who else is there.
             self._node.presence.listen()
         return self._node.queue.update(outcomes.ids, outcomes.apply)
