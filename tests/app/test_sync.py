@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -200,9 +201,12 @@ def test_a_forgotten_message_stays_away(host, memory):
     host.chat("s", "I am allergic to walnuts.", "Noted.")
     sync(memory=memory)
     memory.forget(memory.recall("walnuts")[0].id)
-    host.execute("UPDATE messages SET id = id + 10")
+    host.execute("UPDATE messages SET id = id + 10, timestamp = timestamp + 1")
     sync(memory=memory)
     assert stored(memory) == ["Noted."]
+    host.chat("s", "I am allergic to walnuts.", time=time.time() + 1)
+    sync(memory=memory)
+    assert said(memory) == {"I am allergic to walnuts"}
 
 
 def test_an_interrupted_sync_is_finished_by_the_next(host, memory, monkeypatch):

@@ -39,12 +39,16 @@ def synced(host, monkeypatch):
     return host
 
 
-@pytest.mark.parametrize("command", ["sync", "memory add x", "memory remove x", "memory clear", "memory dream"])
+@pytest.mark.parametrize(
+    "command", ["sync", "memory add x", "memory remove x", "memory clear", "memory dream", "memory import"]
+)
 def test_a_write_without_persistence_says_how_to_switch_it_on(host, command):
     assert "HERMES_PERSISTENCE_ENABLED=true" in run(*command.split(), status=2).stderr
 
 
-@pytest.mark.parametrize("command", ["search tea", "memory list", "memory card", "memory clear", "brief"])
+@pytest.mark.parametrize(
+    "command", ["search tea", "memory list", "memory card", "memory clear", "memory export", "brief"]
+)
 def test_a_missing_store_is_not_made_for_nothing(host, tmp_path, command):
     json.loads(run(*command.split(), "--store", tmp_path / "store", "--json").stdout)
     assert not (tmp_path / "store").exists()
@@ -120,3 +124,14 @@ def test_a_dream_by_hand_does_not_wait(synced):
         False,
         True,
     ]
+
+
+def test_an_export_moves_a_store_through_a_pipe_or_a_file(synced, tmp_path):
+    owners = run("memory", "export")
+    assert "telegram:7" in owners.stderr
+    run("memory", "import", "--store", tmp_path, stdin=owners.stdout_bytes)
+    assert texts("memory", "list", "--store", tmp_path) == texts("memory", "list")
+    run("memory", "export", tmp_path / "all.jsonl", "--everyone")
+    added = json.loads(run("memory", "import", tmp_path / "all.jsonl", "--store", tmp_path, "--json").stdout)
+    assert (added["messages"], added["facts"]) == (1, 1)
+    assert json.loads(run("sync", "--store", tmp_path, "--json").stdout)["added"] == 0

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hermes_synapse.memory.settings import MemorySettings
 
-PAGE = (Path(__file__).parents[2] / "docs" / "memory.md").read_text("utf-8")
+PAGE = "".join((Path(__file__).parents[2] / "docs" / name).read_text("utf-8") for name in ("memory.md", "sync.md"))
 
 
 def test_the_examples_run():

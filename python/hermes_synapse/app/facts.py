@@ -47,15 +47,20 @@ class Person(NamedTuple):
 
 
 @contextmanager
-def person(config: Config, peer: str | None, agent: str | None, *, create: bool = False) -> Iterator[Person]:
-    """The owner, or `peer`. Without `create`, a store that does not exist reads as empty, and no file is made."""
+def person(
+    config: Config, peer: str | None, agent: str | None, *, create: bool = False, everyone: bool = False
+) -> Iterator[Person]:
+    """The owner, or `peer`. Without `create`, a store that does not exist reads as empty, and no file is made.
+
+    The notes name those who are left out, unless the caller goes on to read `everyone`.
+    """
     peer = LOCAL_PEER if peer is None else parse_peer(peer)
     stored = open_memory(config) if create else histories.existing_memory(config)
     with stored or Memory(None, config=config) as memory:
         people = holdings.people(memory)
         agent = agent or histories.present_agent(open_home(config.home).agent, people)
         audience = histories.audience_of(config, None if peer in config.owner else [peer])
-        notes = [] if create else histories.left_out(people, audience, agent, config)
+        notes = [] if create or everyone else histories.left_out(people, audience, agent, config)
         yield Person(memory, peer, agent, notes if stored else [_why_empty(config)])
 
 

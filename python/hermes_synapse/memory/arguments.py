@@ -79,8 +79,6 @@ def redacted_draft(parts: Parts, fact: str, given: Draft) -> tuple[Draft, tuple[
         raise InputError("a fact must not be empty")
     if is_ours(fact):
         raise InputError("this text is context that hermes-synapse itself wrote, and is never stored as a fact")
-    if not isinstance(given.metadata, Mapping):
-        raise InputError(f"metadata must be a mapping, not {type(given.metadata).__name__}")
     one_of(given.target, "target", ("user", "memory"))
     labels = {"kind": given.kind, "category": given.category, "context": given.context}
     before = [fact, *(text(value, what) for what, value in labels.items() if value is not None)]
@@ -93,14 +91,20 @@ def redacted_draft(parts: Parts, fact: str, given: Draft) -> tuple[Draft, tuple[
         claims=claims.claims_of(parts.clean(fact).strip()),
         confidence=number(given.confidence, "confidence", 1),
         tags=tuple(dict.fromkeys(map(parts.clean, given.tags))),
-        metadata=parts.redactor.redact_data(json.loads(before[-1])),
+        metadata=redacted_metadata(parts, given.metadata),
         **cleaned,
     )
     after = [draft.claims[0].text, *filter(None, cleaned.values()), *draft.tags, _json(draft.metadata)]
     return draft, tuple(Counter(_MARKER.findall(" ".join(after))) - Counter(_MARKER.findall(" ".join(before))))
 
 
-def _json(metadata: Mapping[str, Any]) -> str:
+def redacted_metadata(parts: Parts, metadata: object) -> dict[str, Any]:
+    return dict(parts.redactor.redact_data(json.loads(_json(metadata))))
+
+
+def _json(metadata: object) -> str:
+    if not isinstance(metadata, Mapping):
+        raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
     try:
         return json.dumps(dict(metadata), ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:

@@ -24,6 +24,8 @@ from hermes_synapse.memory.profile.curated import Curated, curate
 from hermes_synapse.memory.profile.layers import Context
 from hermes_synapse.memory.recall.finding import find
 from hermes_synapse.memory.rendering import line
+from hermes_synapse.memory.transfer import exporting, files, importing
+from hermes_synapse.memory.transfer.lines import Transferred
 
 
 class Memory:
@@ -284,6 +286,20 @@ class Memory:
         with self._parts.db.read() as connection:
             with_facts = [peer for (peer,) in connection.execute("SELECT DISTINCT peer FROM facts")]
             return sorted({*with_facts, *self._parts.messages.peers()})
+
+    def export_jsonl(self, file: files.File, *, peer: str | None = LOCAL_PEER, agent: str | None = None) -> Transferred:
+        """Write a person's messages, facts and tombstones (`peer=None`: everyone's) to a path or a binary stream."""
+        content, written = exporting.export(self._parts, self._any_scope(peer, agent, None))
+        files.write(file, self._parts.db.path, content)
+        return written
+
+    def import_jsonl(self, file: files.File, *, restore_erased: bool = False) -> Transferred:
+        """Redact and add what an export holds and this store lacks, all or nothing.
+
+        What was erased from this store stays away, unless you ask to `restore_erased`.
+        """
+        text, name = files.read(file, self._parts.db.path)
+        return importing.import_text(self._parts, text, name, restore_erased=restore_erased)
 
     def close(self) -> None:
         """Close the store. Closing again does nothing."""

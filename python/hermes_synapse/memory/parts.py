@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.config import Config, env_flag
@@ -10,10 +11,11 @@ from hermes_synapse.memory.facts.ledger import Ledger
 from hermes_synapse.memory.messages import MessageStore
 from hermes_synapse.memory.schema import FORMAT
 from hermes_synapse.memory.settings import MemorySettings
+from hermes_synapse.memory.transfer import original
 from hermes_synapse.models.embeddings import configured_embedder
 from hermes_synapse.models.llm import configured_model
 from hermes_synapse.privacy import door
-from hermes_synapse.storage import Database
+from hermes_synapse.storage import Database, Legacy
 
 
 class Parts:
@@ -26,7 +28,8 @@ class Parts:
             self.model = configured_model(config)
             if self.model:
                 opened.callback(self.model.close)
-            self.db = opened.enter_context(Database(path, FORMAT))
+            legacy = Legacy(original.recognise, original.Intake(self.redactor, self.clean, self.lexicon).take_in)
+            self.db = opened.enter_context(Database(path, replace(FORMAT, legacy=legacy)))
             self.messages = MessageStore(self.db, self.redactor, configured_embedder(config))
             self.ledger = Ledger(self.db, self.lexicon, config.owner)
             self._opened = opened.pop_all()

@@ -5,8 +5,6 @@ from hermes_synapse.memory.messages import create_message_tables
 from hermes_synapse.memory.sync.records import create_sync_tables
 from hermes_synapse.storage import Format
 
-FILE = "insights.db"
-
 FORMAT = Format(
     "memory store", int.from_bytes(b"HSyM", "big"), [create_message_tables, create_fact_tables, create_sync_tables]
 )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -26,6 +27,7 @@ from hermes_synapse.errors import InputError
 if TYPE_CHECKING:
     from hermes_synapse.app.facts import Person
     from hermes_synapse.memory.facts.model import Explanation
+    from hermes_synapse.memory.transfer.lines import Transferred
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -40,7 +42,12 @@ def _common(function: F) -> F:
 
 @contextmanager
 def _person(
-    access: Literal["read", "change", "create"], *, store: Path | None, peer: str | None, agent: str | None
+    access: Literal["read", "change", "create"],
+    *,
+    store: Path | None,
+    peer: str | None,
+    agent: str | None,
+    everyone: bool = False,
 ) -> Iterator["Person"]:
     from hermes_synapse.app.facts import person
     from hermes_synapse.app.histories import STORE_FILE
@@ -48,7 +55,7 @@ def _person(
     config = Config.load(store=store)
     if access != "read":
         config.require_store_path(STORE_FILE)
-    with person(config, peer, agent, create=access == "create") as found:
+    with person(config, peer, agent, create=access == "create", everyone=everyone) as found:
         for text in found.notes:
             note(text)
         yield found
@@ -161,6 +168,42 @@ def dream(if_due: bool, as_json: bool, **whose: Any) -> None:
     record = {**vars(done), "patterns": list(map(fact_json, done.patterns))}
     summary = f"Merged: {done.merged:,}. Contradictions: {done.contradictions:,}. Patterns: {len(done.patterns):,}."
     _show(as_json, record, summary if done.ran else "No dream is due.", *map(fact_line, done.patterns))
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, readable=False), default="-")
+@click.option("--everyone", is_flag=True, help="Every peer's and agent's, as for a backup.")
+@_common
+def export(file: str, everyone: bool, as_json: bool, **whose: Any) -> None:
+    """Write messages, facts and tombstones as JSON Lines to FILE, or to stdout."""
+    if everyone and whose["peer"]:
+        raise click.UsageError("--everyone and --peer contradict each other")
+    with _person("read", **whose, everyone=everyone) as (memory, peer, agent, _):
+        target = sys.stdout.buffer if file == "-" else file
+        written = memory.export_jsonl(
+            target, peer=None if everyone else peer, agent=whose["agent"] if everyone else agent
+        )
+    if file != "-":
+        _show(as_json, asdict(written), _summary(written))
+
+
+@command.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), default="-")
+@click.option("--restore-erased", is_flag=True, help="Also bring back what was erased from this store.")
+@store_option
+@json_option
+def import_file(file: str, restore_erased: bool, store: Path | None, as_json: bool) -> None:
+    """Add the export in FILE, or on stdin. Each line keeps its own peer. After an error nothing has changed."""
+    with _person("create", store=store, peer=None, agent=None) as person:
+        source = sys.stdin.buffer if file == "-" else file
+        added = person.memory.import_jsonl(source, restore_erased=restore_erased)
+    if added.erased:
+        note(f"left out {added.erased:,} record(s) that were erased from this store; --restore-erased brings them back")
+    _show(as_json, asdict(added), _summary(added))
+
+
+def _summary(counts: "Transferred") -> str:
+    return f"Messages: {counts.messages:,}. Facts: {counts.facts:,}. Tombstones: {counts.tombstones:,}."
 
 
 def _grounds_json(grounds: "Explanation") -> dict[str, object]:

@@ -43,8 +43,7 @@ class Deriver:
         lesson = self._read(message, self._parts.model is not None)
         with self._parts.db.write() as connection:
             learned = self._apply(connection, [lesson])
-            connection.execute("INSERT OR IGNORE INTO derived_ahead VALUES (?)", (message.row,))
-            _advance(connection, 0)
+            mark_derived(connection, [message.row])
         return learned
 
     def catch_up(self, progress: Callable[[int, int], object] | None = None, *, with_model: bool = True) -> int:
@@ -109,6 +108,12 @@ class Deriver:
         question = read_question(parts.lexicon, directive.text)
         scope = parts.ledger.person(message.peer, message.agent)
         return exact or Search(connection, parts.settings, question, scope, {"level": "explicit"}).named()
+
+
+def mark_derived(connection: sqlite3.Connection, rows: Sequence[int]) -> None:
+    """Keep the cursor from reading these messages."""
+    connection.executemany("INSERT OR IGNORE INTO derived_ahead VALUES (?)", [(row,) for row in rows])
+    _advance(connection, 0)
 
 
 def _comparable(claim: Statement) -> Statement:

@@ -29,6 +29,8 @@ def with_equivalents(connection: sqlite3.Connection, ledger: Ledger, facts: Iter
                 SELECT successor FROM facts WHERE state = 'merged' AND successor IS NOT NULL AND row IN ({listed})""",
             )
         )
+        wording = f"SELECT text, agent, peer FROM facts WHERE row IN ({listed})"
+        fresh.update(column(connection, f"SELECT row FROM facts WHERE (text, agent, peer) IN ({wording})"))
         for entry in rows.entries(connection, f"row IN ({listed})"):
             condition, parameters = within(ledger.person(entry.peer, entry.agent), identity=entry.identity)
             fresh.update(column(connection, f"SELECT row FROM facts WHERE {condition}", *parameters))

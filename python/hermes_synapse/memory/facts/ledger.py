@@ -54,9 +54,23 @@ class Ledger:
             return entry.row
 
     def insert(self, draft: Draft) -> int:
-        """Store a fact as it is, without looking at the others: a pattern, or a row of an import."""
+        """Store a fact as it is, without looking at the others: a pattern."""
         with self._db.write() as connection:
             return rows.insert(connection, self._lexicon, draft, claims.identity(draft.claims[0])).row
+
+    def reconcile(self, row: int, last_own: int) -> None:
+        """Set an imported fact against those that the store had, whose rows end at `last_own`."""
+        with self._db.write() as connection:
+            for entry in rows.entries(connection, "row = ? AND state = 'current'", [row]):
+                rivals = self._rivals(connection, entry.claims, self.person(entry.peer, entry.agent))
+                own = [rival for rival in rivals if rival.row <= last_own]
+                like = (entry.level, entry.chat, entry.category, entry.claim.text)
+                if twin := next((r for r in own if (r.level, r.chat, r.category, r.claim.text) == like), None):
+                    self.merge(row, twin.row, entry.confirmed)
+                elif winner := next((rival for rival in own if _beats(rival, entry)), None):
+                    self._close(connection, row, "replaced", winner.confirmed, winner.row)
+                    continue
+                self._displace(connection, entry._replace(row=twin.row) if twin else entry, own)
 
     def repeated_by(self, claim: Statement, peer: str, agent: str) -> list[int]:
         """The rows of a person's current facts that say what `claim` says."""

@@ -125,7 +125,7 @@ def confirm(connection: sqlite3.Connection, row: int, message: int | None, time:
     add_source(connection, row, message, time)
     query = "SELECT stated, confirmed, support FROM facts WHERE row = ?"
     first, last, support = connection.execute(query, (row,)).fetchone()
-    _set_support(connection, row, min(first, time), max(last, time), support + (not copy))
+    set_support(connection, row, min(first, time), max(last, time), support + (not copy))
 
 
 def recount(connection: sqlite3.Connection, row: int) -> float | None:
@@ -138,7 +138,7 @@ def recount(connection: sqlite3.Connection, row: int) -> float | None:
     ).fetchone()
     if not support:
         return None
-    _set_support(connection, row, first, last, support)
+    set_support(connection, row, first, last, support)
     return float(last)
 
 
@@ -154,7 +154,7 @@ def delete(connection: sqlite3.Connection, rows: Iterable[int]) -> int:
     return connection.execute(f"DELETE FROM facts WHERE row IN ({doomed})").rowcount
 
 
-def _set_support(connection: sqlite3.Connection, row: int, first: float, last: float, support: int) -> None:
+def set_support(connection: sqlite3.Connection, row: int, first: float, last: float, support: int) -> None:
     kind, remembered = connection.execute("SELECT kind, remembered FROM facts WHERE row = ?", (row,)).fetchone()
     connection.execute(
         "UPDATE facts SET stated = ?, confirmed = ?, support = ?, worth = ? WHERE row = ?",

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hermes_synapse.memory.messages.incoming import Thread
 from hermes_synapse.memory.messages.model import MessageId, StoredMessage
@@ -16,6 +16,9 @@ class Tombstones:
         found = connection.execute(query, (agent, chat)).fetchall()
         self._ids = {(session, id_) for session, id_, _, _ in found}
         self._copies = {(time, checksum) for _, _, time, checksum in found}
+        self._by_session: dict[str, list[tuple[float, int]]] = {}
+        for session, _, time, checksum in found:
+            self._by_session.setdefault(session, []).append((time, checksum))
 
     def __bool__(self) -> bool:
         return bool(self._ids)
@@ -23,6 +26,22 @@ class Tombstones:
     def cover(self, session: str, id_: MessageId, time: float, redacted_text: str) -> bool:
         """Whether this is an erased message, or a copy: compaction repeats a message's time and text under a new id."""
         return (session, id_) in self._ids or (time, _checksum(redacted_text)) in self._copies
+
+    def rewritten(self, session: str, said: Sequence[tuple[float, str]]) -> set[int]:
+        """The places of the erased among a session's times and redacted texts, even if the host has dated them anew.
+
+        Each tombstone takes only the nearest in time, so that saying it again still counts.
+        """
+        if session not in self._by_session:
+            return set()
+        places: dict[int, list[int]] = {}
+        for place, (_, text) in enumerate(said):
+            places.setdefault(_checksum(text), []).append(place)
+        found = set()
+        for time, checksum in self._by_session[session]:
+            if alike := [place for place in places.get(checksum, ()) if place not in found]:
+                found.add(min((abs(said[place][0] - time), place) for place in alike)[1])
+        return found
 
 
 def any_in(connection: sqlite3.Connection, agent: str, chat: str) -> bool:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES
 from hermes_synapse.memory.messages.schema import pieces
 from hermes_synapse.memory.sync import environment
+from hermes_synapse.memory.sync.erased import ErasedTurns
 from hermes_synapse.memory.sync.records import KEPT, Records
 from hermes_synapse.memory.sync.sessions import SessionWriter
 from hermes_synapse.transcripts import Request, Source, Turn
@@ -77,13 +77,7 @@ class Mirror:
             found = filter(None, map(records.get, changes.known.keys() & {*changes.changed, *changes.deleted}))
             outdated = frozenset(row for record in found for row in record.rows)
         turns = self._source.turns(changes.changed if changes.known else None) if changes.changed else []
-        tombstones, clean = cache(self._parts.messages.tombstones), self._parts.clean
-
-        def is_erased(turn: Turn) -> bool:
-            buried = tombstones(turn.origin.agent, turn.origin.chat)
-            return bool(buried) and buried.cover(turn.origin.session, turn.id, turn.time, clean(turn.text))
-
-        return Unsynced([turn for turn in turns if not is_erased(turn)], outdated)
+        return Unsynced(ErasedTurns(self._parts).without(turns), outdated)
 
     def _changes(self, prune: bool) -> _Changes:
         with self._parts.db.read() as connection:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from hermes_synapse.memory.messages import StoredMessage
 from hermes_synapse.memory.messages.schema import SELECT_MESSAGES, as_messages, numbers
 from hermes_synapse.memory.parts import Parts
+from hermes_synapse.memory.sync.erased import ErasedTurns
 from hermes_synapse.memory.sync.records import Record, Records
 from hermes_synapse.transcripts import Turn
 
@@ -18,6 +19,7 @@ class SessionWriter:
     def __init__(self, parts: Parts, connection: sqlite3.Connection, source: str) -> None:
         self._parts, self._connection = parts, connection
         self.records = Records(connection, source)
+        self._erased = ErasedTurns(parts)
         self._suffix = "@" + hashlib.blake2b(source.encode(), digest_size=3).hexdigest()
         self.added = self.withdrawn = 0
 
@@ -46,13 +48,14 @@ class SessionWriter:
         name, own = self.records.get(session) or Record(self._name_for(session, turns), frozenset())
         stored = self._stored(name)
         if not stored:
-            return Record(name, frozenset()), [_message(turn, name) for turn in turns]
+            return Record(name, frozenset()), [_message(turn, name) for turn in self._erased.without(turns, name)]
         others = self.records.rows_of_others(name)
         pairs, missing = self._pair(stored, turns)
         gone = [each.row for each in stored if each.row in own and each.row not in pairs and each.row not in others]
         self._parts.withdraw(gone)
         self.withdrawn += len(gone)
         self._relabel({each.row: pairs[each.row] for each in stored if _has_moved(each, pairs, others)})
+        missing = self._erased.without(missing, name)
         # An id can belong to another message: one from a copy of this history that has since gone its own way.
         taken = {each.id for each in self._stored(name)}
         missing = [turn._replace(id=turn.id + self._suffix) if turn.id in taken else turn for turn in missing]
