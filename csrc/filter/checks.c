@@ -81,63 +81,84 @@ static size_t mailbox(const uint8_t *match, size_t length, size_t before) {
 }
 
 typedef struct {
-    size_t letters, digits, signs, odd_signs;
-    size_t numbers;  /* runs of digits */
-    size_t in_words; /* letters in runs that can be spoken */
+    size_t letters, vowels, digits, signs, odd_signs;
+    size_t capitals, inner_capitals; /* the latter follow another letter or a digit */
+    size_t numbers;                  /* runs of digits */
+    size_t in_words;                 /* letters in runs that can be spoken */
 } makeup;
+
+static bool is_small(uint8_t c) { return syn_is_lower(c) || c >= 0x80; }
+
+static bool is_vowel(uint8_t c) { return c >= 0x80 || syn_is_one_of(c | 0x20, "aeiouy"); }
 
 static bool can_be_spoken(const uint8_t *word, size_t length) {
     size_t vowels = 0, consonants = 0;
     for (size_t i = 0; i < length; i++) {
-        bool vowel = word[i] >= 0x80 || syn_is_one_of(word[i] | 0x20, "aeiouy");
-        vowels += vowel;
-        consonants = vowel ? 0 : consonants + 1;
+        vowels += is_vowel(word[i]);
+        consonants = is_vowel(word[i]) ? 0 : consonants + 1;
         if (consonants > 4) return false;
     }
     return length >= 3 && vowels * 6 >= length;
 }
 
-static bool is_small(uint8_t c) { return syn_is_lower(c) || c >= 0x80; }
-
-/* Words are cut as in identifiers: at a capital, a digit or a sign. Capitals make words only where all are capitals. */
 static makeup measure(const uint8_t *value, size_t length) {
     makeup m = {0};
-    bool shouted = true;
-    for (size_t i = 0; i < length; i++) shouted &= !syn_is_lower(value[i]);
-    for (size_t i = 0, end; i < length; i = end) {
-        end = i + 1;
-        if (syn_is_digit(value[i])) {
-            while (end < length && syn_is_digit(value[end])) end++;
-            m.digits += end - i;
-            m.numbers++;
-        } else if (syn_is_upper(value[i]) || is_small(value[i])) {
-            while (end < length && (is_small(value[end]) || (shouted && syn_is_upper(value[end])))) end++;
-            m.letters += end - i;
-            if (can_be_spoken(value + i, end - i)) m.in_words += end - i;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t c = value[i], previous = i ? value[i - 1] : ' ';
+        if (syn_is_digit(c)) {
+            m.digits++;
+            m.numbers += !syn_is_digit(previous);
+        } else if (syn_is_upper(c) || is_small(c)) {
+            m.letters++;
+            m.vowels += is_vowel(c);
+            m.capitals += syn_is_upper(c);
+            m.inner_capitals += syn_is_upper(c) && syn_is_alnum(previous);
         } else {
             m.signs++;
-            m.odd_signs += !syn_is_one_of(value[i], " -_./':,()[]");
+            m.odd_signs += !syn_is_one_of(c, " -_./':,()[]");
         }
     }
+    /* Words are cut as in identifiers. Capitals run on only where all letters are capitals. */
+    bool shouted = m.capitals == m.letters;
+    for (size_t i = 0, end; i < length; i = end) {
+        end = i + 1;
+        if (!syn_is_upper(value[i]) && !is_small(value[i])) continue;
+        while (end < length && (shouted ? syn_is_upper(value[end]) : is_small(value[end]))) end++;
+        if (can_be_spoken(value + i, end - i)) m.in_words += end - i;
+    }
     return m;
+}
+
+static bool is_generated(makeup m) {
+    size_t content = m.letters + m.digits;
+    if (content < 8) return false;
+    if (m.numbers >= 2 && !m.signs && content >= 20) return true;
+    if (m.inner_capitals * 3 > m.letters && m.capitals < m.letters && content >= 20) return true;
+    /* Real words can be hard to speak too, in German above all, but they have vowels and no capitals inside. */
+    if (!m.digits && m.inner_capitals < 2) return content >= 12 && m.vowels * 6 < m.letters;
+    return m.in_words * 5 < content * 3;
 }
 
 /* Made by a machine: not a name, a path or a phrase. */
 static size_t generated(const uint8_t *match, size_t length, size_t before) {
     (void)before;
-    makeup m = measure(match, capped(length));
-    size_t content = m.letters + m.digits;
-    bool unspoken = m.in_words * 5 < content * 3, studded = m.numbers >= 2 && !m.signs && length >= 20;
-    return content >= 8 && (unspoken || studded) ? length : 0;
+    return is_generated(measure(match, capped(length))) ? length : 0;
 }
 
-/* Not an ordinary word or identifier: it has a digit or an odd sign, or cannot be spoken. */
+/* Not an ordinary word or identifier: it has a digit or an odd sign, or is generated. */
 static size_t unusual(const uint8_t *match, size_t length, size_t before) {
     (void)before;
     makeup m = measure(match, capped(length));
-    if (m.digits) return length >= 4 ? length : 0;
-    if (m.odd_signs) return m.letters >= 3 && length >= 6 ? length : 0;
-    return m.letters >= 8 && m.in_words * 5 < m.letters * 3 ? length : 0;
+    bool passes = m.digits ? length >= 4 : m.odd_signs ? m.letters >= 3 && length >= 6 : is_generated(m);
+    return passes ? length : 0;
+}
+
+/* As password policies demand, and as little else is written: letters and digits, with both cases or an odd sign. */
+static size_t strong(const uint8_t *match, size_t length, size_t before) {
+    (void)before;
+    makeup m = measure(match, capped(length));
+    bool both_cases = m.capitals && m.capitals < m.letters;
+    return length >= 8 && m.letters >= 3 && m.digits && (m.odd_signs || both_cases) ? length : 0;
 }
 
 /* For a key that is known by its ending: enough stands before it. */
@@ -150,8 +171,8 @@ syn_check syn_check_named(const char *name) {
     static const struct {
         const char *name;
         syn_check check;
-    } checks[] = {{"card", card},           {"iban", iban},       {"mailbox", mailbox},
-                  {"generated", generated}, {"unusual", unusual}, {"long", long_enough}};
+    } checks[] = {{"card", card},       {"iban", iban},     {"mailbox", mailbox}, {"generated", generated},
+                  {"unusual", unusual}, {"strong", strong}, {"long", long_enough}};
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++)
         if (!strcmp(name, checks[i].name)) return checks[i].check;
     return NULL;

@@ -8,7 +8,7 @@
 #include "platform.h"
 
 #define CHECKPOINT 64    /* symbols between entries of the memo */
-#define MAX_STEPS 24     /* rules in one attempt, which bounds the words between a cue and its value */
+#define MAX_STEPS 32     /* rules in one attempt, which bounds the words between a cue and its value */
 #define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
 #define UNWRITTEN (-1)   /* in place of a class: the stream goes on, with text that has not come yet */
 
