@@ -7,94 +7,50 @@
 #include "platform.h"
 
 #define MAGIC 0x31414644u /* "DFA1", which also refuses a big-endian machine */
-#define HEADER_WORDS 12
 
-static bool all_below(const uint16_t *values, size_t count, uint32_t bound) {
-    uint16_t highest = 0;
-    for (size_t i = 0; i < count; i++) highest = values[i] > highest ? values[i] : highest;
-    return highest < bound;
-}
+typedef struct {
+    uint32_t magic, body_size, reads_escapes, stopping, accepting;
+    uint32_t rule_count, kind_count, mode_count, range_count, target_count;
+} header;
 
-static bool locate_tables(syn_automaton *a, const uint8_t *tables, size_t size) {
-    uint64_t prefilter = HEADER_WORDS * sizeof(uint32_t);
-    uint64_t ranges = prefilter + SYN_PREFILTER_SIZE * sizeof(uint64_t);
-    uint64_t rows = ranges + (uint64_t)a->range_count * sizeof(uint32_t);
-    uint64_t targets = rows + (uint64_t)a->states * sizeof(syn_row);
-    uint64_t start = targets + (uint64_t)a->target_count * sizeof(uint16_t);
-    uint64_t rule_of = start + (uint64_t)a->modes * a->classes * sizeof(uint16_t);
-    uint64_t rules = rule_of + (uint64_t)a->accepting * sizeof(uint16_t);
-    uint64_t class_of = rules + (uint64_t)a->rule_count * sizeof(syn_rule);
-    if (class_of + 256 + a->grouping_size > size) return false;
-    a->prefilter = (const void *)(tables + prefilter);
-    a->ranges = (const void *)(tables + ranges);
-    a->rows = (const void *)(tables + rows);
-    a->targets = (const void *)(tables + targets);
-    a->start = (const void *)(tables + start);
-    a->rule_of = (const void *)(tables + rule_of);
-    a->rules = (const void *)(tables + rules);
-    a->class_of = tables + class_of;
+static void locate_tables(syn_automaton *a, const header *h) {
+    a->prefilter = (const void *)(h + 1);
+    a->ranges = (const void *)(a->prefilter + SYN_PREFILTER_SIZE);
+    a->targets = a->ranges + h->range_count;
+    a->starts = a->targets + h->target_count;
+    a->rules = (const void *)(a->starts + h->mode_count * 256);
+    a->class_of = (const void *)(a->rules + h->rule_count);
     a->groupings = a->class_of + 256;
-    return true;
 }
 
-static bool indices_are_sound(const syn_automaton *a) {
-    for (unsigned symbol = 0; symbol < 256; symbol++)
-        if (a->class_of[symbol] >= a->classes) return false;
-    for (const syn_row *row = a->rows; row < a->rows + a->states; row++)
-        if ((uint64_t)row->grouping + a->classes > a->grouping_size || (uint64_t)row->targets + 256 > a->target_count)
-            return false;
-    return a->classes > SYN_CLASS_MARKER && a->modes > 0 && a->stopping > 0 && a->stopping <= a->accepting &&
-           all_below(a->targets, a->target_count, a->states) &&
-           all_below(a->start, (size_t)a->modes * a->classes, a->states) &&
-           all_below(a->rule_of, a->accepting, a->rule_count);
-}
-
-static bool link_rules(syn_automaton *a) {
-    for (uint32_t i = 0; i < a->rule_count; i++) {
-        const syn_rule *rule = &a->rules[i];
-        if (rule->kind != SYN_NONE && rule->kind >= a->kind_count) return false;
-        if (rule->then != SYN_NONE && rule->then >= a->modes) return false;
-        if (!all_below(rule->unless, SYN_MAX_GUARDS, a->modes)) return false;
-        if (rule->check[sizeof rule->check - 1]) return false;
-        a->checks[i] = syn_check_named(rule->check);
-        if (rule->check[0] && !a->checks[i]) return false;
-    }
-    return true;
-}
-
-static bool fill_symbols(syn_automaton *a) {
-    if (!a->range_count || a->ranges[0] >> 8 != 0x80) return false;
+static void fill_symbols(syn_automaton *a) {
     for (unsigned c = 0; c < 0x80; c++) a->symbol_of[c] = (uint8_t)c;
-    for (uint32_t i = 0; i < a->range_count; i++) {
-        uint32_t first = a->ranges[i] >> 8, end = i + 1 < a->range_count ? a->ranges[i + 1] >> 8 : 0x110000;
-        if (end <= first) return false;
-        if (end > 0x10000) end = 0x10000;
-        if (first < end) memset(a->symbol_of + first, (uint8_t)a->ranges[i], end - first);
+    for (uint32_t i = 0; i < a->range_count && a->ranges[i] >> 8 < 0x10000; i++) {
+        uint32_t first = a->ranges[i] >> 8, end = i + 1 < a->range_count ? a->ranges[i + 1] >> 8 : 0x10000;
+        memset(a->symbol_of + first, (uint8_t)a->ranges[i], (end < 0x10000 ? end : 0x10000) - first);
     }
-    return true;
 }
 
 syn_automaton *syn_automaton_load(const void *tables, size_t size) {
-    const uint32_t *header = tables;
-    if (size < HEADER_WORDS * sizeof *header || (uintptr_t)tables % 8 || header[0] != MAGIC) return NULL;
-    for (unsigned i = 1; i <= 8; i++)
-        if (header[i] > SYN_NONE) return NULL;
-    syn_automaton *a = malloc(sizeof *a + header[7] * sizeof(syn_check));
+    const header *h = tables;
+    if (size < sizeof *h || (uintptr_t)tables % 8 || h->magic != MAGIC || h->body_size > size - sizeof *h) return NULL;
+    syn_automaton *a = malloc(sizeof *a + h->rule_count * sizeof(syn_check));
     if (!a) return NULL;
-    a->reads_escapes = header[1];
-    a->states = header[2];
-    a->classes = header[3];
-    a->stopping = header[4];
-    a->accepting = header[5];
-    a->modes = header[6];
-    a->rule_count = header[7];
-    a->kind_count = header[8];
-    a->range_count = header[9];
-    a->target_count = header[10];
-    a->grouping_size = header[11];
-    if (locate_tables(a, tables, size) && indices_are_sound(a) && link_rules(a) && fill_symbols(a)) return a;
-    free(a);
-    return NULL;
+    a->stopping = h->stopping;
+    a->accepting = h->accepting;
+    a->reads_escapes = h->reads_escapes;
+    a->kind_count = h->kind_count;
+    a->range_count = h->range_count;
+    locate_tables(a, h);
+    fill_symbols(a);
+    for (uint32_t i = 0; i < h->rule_count; i++) {
+        a->checks[i] = syn_check_named(a->rules[i].check);
+        if (a->rules[i].check[0] && !a->checks[i]) {
+            free(a);
+            return NULL;
+        }
+    }
+    return a;
 }
 
 static uint8_t astral_symbol(const syn_automaton *a, uint32_t character) {

@@ -36,37 +36,41 @@ typedef struct {
     char check[16];
 } syn_rule;
 
-/* A state has few distinct successors, and many states group the classes alike. Storing the two apart makes the tables
- * a tenth of the size of a matrix. */
-typedef struct {
-    uint32_t grouping, targets; /* offsets */
-} syn_row;
-
-/* A state accepts one step late, having seen the character after the match. State 0 is dead, those below `stopping`
+/* A state has few distinct successors, and many states group the classes alike, so the two are stored apart: a tenth of
+ * the size of a matrix. The high bits of a state say where its successors are, and the low bits name its grouping.
+ *
+ * A state accepts one step late, having seen the character after the match. State 0 is dead, those below `stopping`
  * accept and lead nowhere, and those below `accepting` accept. Mode 0 is where each attempt starts. */
+typedef uint32_t syn_state;
+
+#define SYN_GROUPING_BITS 13
+
 typedef struct {
-    uint32_t reads_escapes, states, classes, stopping, accepting, modes, rule_count, kind_count;
-    uint32_t range_count, target_count, grouping_size;
+    syn_state stopping, accepting;
+    uint32_t reads_escapes, kind_count, range_count;
     const uint64_t *prefilter; /* SYN_PREFILTER_SIZE entries */
     const uint32_t *ranges;    /* first code point << 8 | symbol, ascending from U+0080 */
-    const syn_row *rows;       /* [state] */
-    const uint16_t *targets;
-    const uint8_t *groupings;
-    const uint16_t *start;     /* [mode][class of the character before] */
-    const uint16_t *rule_of;   /* [accepting state] */
+    const syn_state *targets;  /* each state's successors, after the number of its rule if it accepts */
+    const syn_state *starts;   /* 256 for each mode, by the class of the character before */
     const syn_rule *rules;
-    const uint8_t *class_of; /* [symbol] */
+    const uint8_t *class_of;  /* [symbol] */
+    const uint8_t *groupings; /* 256 bytes each: for a class, the index of a successor */
     uint8_t symbol_of[0x10000];
     syn_check checks[]; /* [rule]; NULL where there is none */
 } syn_automaton;
 
-static inline unsigned syn_automaton_next(const syn_automaton *a, unsigned state, unsigned symbol_class) {
-    syn_row row = a->rows[state];
-    return (a->targets + row.targets)[(a->groupings + symbol_class)[row.grouping]];
+static inline syn_state syn_automaton_next(const syn_automaton *a, syn_state state, unsigned symbol_class) {
+    size_t grouping = state & ((1u << SYN_GROUPING_BITS) - 1);
+    return (a->targets + (state >> SYN_GROUPING_BITS))[(a->groupings + symbol_class)[grouping * 256]];
+}
+
+static inline unsigned syn_automaton_rule(const syn_automaton *a, syn_state accepting) {
+    return a->targets[(accepting >> SYN_GROUPING_BITS) - 1];
 }
 
 /* Borrows `tables`, which must be 8-byte aligned and outlive the result. The caller frees the result with free().
- * NULL if the tables are damaged or memory is short. */
+ * NULL if the tables are cut short, of another format or name an unknown check, or if memory is short. Beyond that they
+ * are trusted: they must come from the compiler. */
 syn_automaton *syn_automaton_load(const void *tables, size_t size);
 
 /* Writes the symbols of `length` characters, each `width` (1, 2 or 4) bytes wide, to the caller's `symbols`. */

@@ -8,16 +8,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "filter/automaton.h"
+
 /* The longest match of a run. */
 typedef struct {
     size_t end;
-    uint16_t state;    /* the state at `end` */
-    uint16_t accepted; /* the accepting state after it; 0 if there is no match */
+    syn_state state;    /* the state at `end` */
+    syn_state accepted; /* the accepting state after it; 0 if there is no match */
 } syn_match;
 
 typedef struct {
-    uint64_t key; /* position << 16 | state; 0 in a free slot */
-    size_t run;
+    size_t position; /* 0 in a free slot */
+    syn_state state;
+    uint32_t run;
 } syn_visit;
 
 /* All zeros is an empty memo. It owns both arrays until syn_memo_clear. */
@@ -30,7 +33,7 @@ typedef struct {
 
 /* Notes that the current run is at `position` in `state`, and sets `*earlier` to NULL or to the outcome of a run that
  * was there before, valid until the next call. No run will start before `oldest` again. False if memory is short. */
-bool syn_memo_visit(syn_memo *memo, size_t position, uint16_t state, size_t oldest, const syn_match **earlier);
+bool syn_memo_visit(syn_memo *memo, size_t position, syn_state state, size_t oldest, const syn_match **earlier);
 
 /* Ends a run that made visits. False if memory is short. */
 bool syn_memo_finish(syn_memo *memo, syn_match outcome);

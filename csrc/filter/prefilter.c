@@ -11,8 +11,14 @@ SYN_INLINE const uint64_t *entry(const uint64_t *table, const uint8_t *symbols) 
     return &table[pair & (SYN_PREFILTER_SIZE - 1)];
 }
 
-/* A step reads nine symbols. Byte i of its result holds the buckets ruled out for the start at i - 7; what it learns
- * about later starts goes to `carry`. */
+/* Bit i is set if byte i is not zero. */
+SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
+    const uint64_t low_bits = 0x7F7F7F7F7F7F7F7Fu;
+    return ((((bytes & low_bits) + low_bits) | bytes) & ~low_bits) * 0x0002040810204081u >> 56;
+}
+
+/* A step reads nine symbols. Bit i of its result is set if some bucket allows a start at i - 7; what it learns about
+ * later starts goes to `carry`. */
 SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
     uint64_t low = *carry | *entry(table, symbols), high = 0;
     for (unsigned i = 1; i < 8; i++) {
@@ -21,7 +27,7 @@ SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint8_t *symbols,
         high |= bits >> (64 - 8 * i);
     }
     *carry = high;
-    return low;
+    return nonzero_bytes(~low);
 }
 
 #if defined(SYN_SSE2)
@@ -35,16 +41,15 @@ SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint8_t *symbols,
 #define FOUR(a, b, c, d) EITHER(EITHER(SHIFTED(a), SHIFTED(b)), EITHER(SHIFTED(c), SHIFTED(d)))
 
 SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
-#ifdef EITHER
-    uint64_t halves[2];
 #if defined(SYN_SSE2)
-    _mm_storeu_si128((__m128i *)halves, EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)));
-#else
-    vst1q_u8((uint8_t *)halves, EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)));
-#endif
-    uint64_t low = *carry | halves[0];
-    *carry = halves[1];
-    return low;
+    __m128i bits = EITHER(EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)), _mm_loadl_epi64((const __m128i *)carry));
+    _mm_storel_epi64((__m128i *)carry, _mm_srli_si128(bits, 8));
+    return (uint8_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_set1_epi8(-1)));
+#elif defined(SYN_NEON)
+    uint64x2_t bits = vreinterpretq_u64_u8(EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)));
+    uint64_t low = *carry | vgetq_lane_u64(bits, 0);
+    *carry = vgetq_lane_u64(bits, 1);
+    return nonzero_bytes(~low);
 #else
     return portable_step(table, symbols, carry);
 #endif
@@ -52,20 +57,21 @@ SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint8_t *symbols, u
 
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
-    /* The last steps read from a padded copy. A match lies inside the text, so the padding cannot rule it out. */
+    /* The last steps read from a copy padded with NULs, which the table allows wherever a match may end. */
     uint8_t tail[32] = {0};
     size_t tail_at = length ? (length - 1) & ~(size_t)7 : 0, found = 0;
     if (tail_at < count + 7) memcpy(tail, symbols + tail_at, length - tail_at);
 
     uint64_t carry = UINT64_MAX >> 8;
-    for (size_t at = 0; at < count + 7; at += 8) {
-        const uint8_t *next = at < tail_at ? symbols + at : tail + (at - tail_at);
-        uint64_t open = ~(vector ? vector_step(table, next, &carry) : portable_step(table, next, &carry));
-        while (SYN_UNLIKELY(open)) {
-            unsigned byte = syn_lowest_bit(open) / 8;
-            open &= ~((uint64_t)0xFF << 8 * byte);
-            if (at + byte - 7 < count) starts[found++] = (uint16_t)(at + byte - 7);
+    for (size_t block = 0; block < count + 7; block += 64) {
+        /* Gathering 64 answers before looking at any leaves one unpredictable branch for all of them. */
+        uint64_t open = 0;
+        for (size_t at = block; at < block + 64 && at < count + 7; at += 8) {
+            const uint8_t *next = at < tail_at ? symbols + at : tail + (at - tail_at);
+            open |= (vector ? vector_step(table, next, &carry) : portable_step(table, next, &carry)) << (at - block);
         }
+        if (count + 7 - block < 64) open &= ((uint64_t)1 << (count + 7 - block)) - 1;
+        for (; open; open &= open - 1) starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - 7);
     }
     return found;
 }

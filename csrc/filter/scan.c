@@ -8,6 +8,8 @@
 #include "platform.h"
 
 #define CHECKPOINT 64    /* symbols between entries of the memo */
+#define SIFT_DEPTH 12    /* symbols that every start is tried on before an attempt is made */
+#define SIFT_STRIDE 3
 #define MAX_STEPS 32     /* rules in one attempt, which bounds the words between a cue and its value */
 #define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
 #define UNWRITTEN (-1)   /* in place of a class: the stream goes on, with text that has not come yet */
@@ -36,21 +38,23 @@ typedef struct {
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-SYN_INLINE uint16_t start_state(const scanner *s, unsigned mode, size_t at) {
+SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
     const syn_automaton *a = s->automaton;
-    unsigned before = (unsigned)s->opening;
-    if (at > s->segment.start)
-        before = a->class_of[a->reads_escapes ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
-    return a->start[mode * a->classes + before];
+    unsigned before;
+    if (SYN_LIKELY(at >= s->segment.start + 6 && !syn_may_follow_escape(s->text + at)))
+        before = a->class_of[s->text[at - 1]];
+    else if (at == s->segment.start) before = (unsigned)s->opening;
+    else before = a->class_of[a->reads_escapes ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
+    return a->starts[mode * 256 + before];
 }
 
 /* Steps from `at` to `stop`, noting matches. Returns the state at `stop`, or 0 if the run ended. */
-SYN_INLINE unsigned walk(const scanner *s, unsigned state, size_t at, size_t stop, syn_match *match) {
+SYN_INLINE syn_state walk(const scanner *s, syn_state state, size_t at, size_t stop, syn_match *match) {
     const syn_automaton *a = s->automaton;
     for (; at < stop; at++) {
-        unsigned next = syn_automaton_next(a, state, a->class_of[s->text[at]]);
+        syn_state next = syn_automaton_next(a, state, a->class_of[s->text[at]]);
         if (next < a->accepting) {
-            if (next) *match = (syn_match){at, (uint16_t)state, (uint16_t)next};
+            if (next) *match = (syn_match){at, state, next};
             if (next < a->stopping) return 0;
         }
         state = next;
@@ -59,19 +63,19 @@ SYN_INLINE unsigned walk(const scanner *s, unsigned state, size_t at, size_t sto
 }
 
 /* Takes the last step of a run that is still alive at `limit`. */
-static status close_run(const scanner *s, unsigned state, size_t limit, syn_match *match) {
+static status close_run(const scanner *s, syn_state state, size_t limit, syn_match *match) {
     const syn_automaton *a = s->automaton;
     int after = limit < s->segment.end ? SYN_CLASS_EDGE : s->closing;
     if (after == UNWRITTEN) return NEEDS_TEXT;
-    unsigned next = syn_automaton_next(a, state, (unsigned)after);
-    if (next && next < a->accepting) *match = (syn_match){limit, (uint16_t)state, (uint16_t)next};
+    syn_state next = syn_automaton_next(a, state, (unsigned)after);
+    if (next && next < a->accepting) *match = (syn_match){limit, state, next};
     return DONE;
 }
 
-static status finish_long_run(scanner *s, unsigned state, size_t at, size_t limit, syn_match *match) {
+static status finish_long_run(scanner *s, syn_state state, size_t at, size_t limit, syn_match *match) {
     while (state && at < limit) {
         const syn_match *earlier;
-        if (!syn_memo_visit(&s->memo, at, (uint16_t)state, s->position, &earlier)) return NEEDS_MEMORY;
+        if (!syn_memo_visit(&s->memo, at, state, s->position, &earlier)) return NEEDS_MEMORY;
         if (earlier) {
             if (earlier->accepted && earlier->end >= at) *match = *earlier;
             state = 0;
@@ -89,7 +93,7 @@ static status finish_long_run(scanner *s, unsigned state, size_t at, size_t limi
 SYN_INLINE status run(scanner *s, unsigned mode, size_t at, syn_match *match) {
     size_t limit = smaller(s->horizon, s->segment.end), stop = smaller(limit, (at / CHECKPOINT + 2) * CHECKPOINT);
     *match = (syn_match){0};
-    unsigned state = walk(s, start_state(s, mode, at), at, stop, match);
+    syn_state state = walk(s, start_state(s, mode, at), at, stop, match);
     if (!state) return DONE;
     return stop == limit ? close_run(s, state, limit, match) : finish_long_run(s, state, stop, limit, match);
 }
@@ -106,7 +110,7 @@ static status follow(scanner *s) {
     while (s->cursor->following) {
         size_t limit = smaller(s->segment.end, s->position + FOLLOW_STEP);
         syn_match match = {0};
-        unsigned state = walk(s, s->cursor->following, s->position, limit, &match);
+        syn_state state = walk(s, s->cursor->following, s->position, limit, &match);
         status result = state ? close_run(s, state, limit, &match) : DONE;
         if (result != DONE) return result;
         if (match.end <= s->position) break;
@@ -154,9 +158,10 @@ SYN_INLINE status attempt(scanner *s) {
         if (result != DONE) return result;
         if (!match.accepted) break;
 
-        const syn_rule *rule = &a->rules[a->rule_of[match.accepted]];
+        unsigned number = syn_automaton_rule(a, match.accepted);
+        const syn_rule *rule = &a->rules[number];
         if (rule->kind != SYN_NONE) kind = rule->kind;
-        syn_span secret = removal(s, a->rule_of[match.accepted], at, match.end);
+        syn_span secret = removal(s, number, at, match.end);
         bool found = secret.start < secret.end && kind != SYN_NONE, vetoed = false;
         if ((found || rule->then != SYN_NONE) && (result = ask_guards(s, rule, at, &vetoed)) != DONE) return result;
         if (vetoed) break;
@@ -190,6 +195,39 @@ SYN_INLINE status attempt_at(scanner *s, size_t start) {
     return attempt(s);
 }
 
+/* Drops the starts at which the automaton dies within a few symbols, which is nearly all. They all take each step
+ * together and without a branch, at a tenth of the cost of an attempt each. Returns how many are left. */
+static size_t sift(const scanner *s, size_t from, uint16_t *starts, size_t count) {
+    const syn_automaton *a = s->automaton;
+    const uint8_t *text = s->text + from;
+    size_t room = s->segment.end - from;
+    syn_state states[SYN_PREFILTER_SPAN];
+    for (size_t i = 0; i < count; i++) states[i] = start_state(s, 0, from + starts[i]);
+    for (size_t depth = 0; depth < SIFT_DEPTH && count; depth += SIFT_STRIDE) {
+        for (size_t i = 0; i < count; i++) {
+            size_t at = starts[i] + depth;
+            if (SYN_UNLIKELY(at + SIFT_STRIDE > room)) break; /* too near the end, as all later ones are */
+            syn_state state = states[i];
+            for (size_t step = 0; step < SIFT_STRIDE; step++) {
+                syn_state next = syn_automaton_next(a, state, a->class_of[text[at + step]]);
+                syn_state moves = 0u - (state >= a->accepting); /* a state that is dead or accepts stays as it is */
+                state = (next & moves) | (state & ~moves);
+            }
+            states[i] = state;
+        }
+        /* A loop of its own: where these stores go depends on the loads above, and later loads would wait for them. */
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            syn_state state = states[i];
+            starts[kept] = starts[i];
+            states[kept] = state;
+            kept += state != 0;
+        }
+        count = kept;
+    }
+    return count;
+}
+
 static status scan_segment(scanner *s) {
     size_t end = s->segment.end;
     if (s->position > end) return DONE;
@@ -202,6 +240,7 @@ static status scan_segment(scanner *s) {
         uint16_t starts[SYN_PREFILTER_SPAN];
         size_t from = s->position, count = smaller(filtered - from, SYN_PREFILTER_SPAN);
         size_t found = syn_prefilter(s->automaton->prefilter, s->text + from, count, end - from, starts);
+        found = sift(s, from, starts, found);
         for (size_t i = 0; i < found && result == DONE; i++)
             if (from + starts[i] >= s->position) result = attempt_at(s, from + starts[i]);
         if (result == DONE && s->position < from + count) s->position = from + count;

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     uint64_t position;
     uint32_t kind;
-    uint16_t following; /* the state of an over-long match that has reached `position`, or 0 */
+    syn_state following; /* the state of an over-long match that has reached `position`, or 0 */
 } syn_cursor;
 
 /* A piece of a stream. */

@@ -26,6 +26,12 @@ size_t syn_before_open_marker(const uint8_t *text, size_t length);
  * space, not as the letter or digit that it is written with. */
 uint8_t syn_symbol_before(const uint8_t *text, size_t floor, size_t at);
 
+/* A quick test without branches: if false, syn_symbol_before gives just `end[-1]`. Reads the six symbols before `end`. */
+static inline bool syn_may_follow_escape(const uint8_t *end) {
+    bool may_end_colour = (end[-1] == 'm') & (end[-2] >= '0') & (end[-2] <= '[');
+    return (end[-2] == '\\') | (end[-3] == '%') | (end[-6] == '\\') | may_end_colour;
+}
+
 /* Where a match of `rule` at `start` begins once it has grown leftwards. It never splits an escape sequence. */
 size_t syn_reach_back(const syn_rule *rule, const uint8_t *text, size_t floor, size_t start);
 

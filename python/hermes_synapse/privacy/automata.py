@@ -4,6 +4,7 @@ The core is imported late: the build imports this package to run its compiler be
 """
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -59,8 +60,11 @@ def _built_in() -> "Automaton":
 
     path = Path(scanner.__file__).with_name("rules.dfa")
     try:
-        tables = path.read_bytes()
-        return scanner.Automaton(tables, tuple(tables[tables.rindex(b"\n") :].decode("ascii").split()))
+        data = path.read_bytes()
+        # Damaged tables would let secrets through without a sign.
+        if zlib.crc32(memoryview(data)[:-4]).to_bytes(4, "little") != data[-4:]:
+            raise ValueError("wrong checksum")
+        return scanner.Automaton(data, tuple(data[data.rindex(b"\n", 0, -4) : -4].decode("ascii").split()))
     except (OSError, ValueError) as error:
         raise SynapseError(f"the filter's rules in {path} are missing or damaged; reinstall hermes-synapse") from error
 

@@ -1,10 +1,8 @@
-"""The subset construction, with states numbered as csrc/filter/automaton.h describes."""
+"""The subset construction."""
 
-from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from hermes_synapse.privacy.compiler.alphabet import members
 from hermes_synapse.privacy.compiler.nfa import Nfa, Thread
 
 _Threads = frozenset[int]
@@ -13,17 +11,19 @@ _Moves = list[tuple[int, _Threads]]
 """The threads that follow a character, by its mask."""
 
 
+Row = list[tuple[int, int]]
+"""A state's successors other than the dead state, as (mask, state), sorted."""
+
+
 @dataclass(frozen=True)
 class Dfa:
-    states: int
-    stopping: int
-    rule_of: list[int]
-    """For each accepting state, and the dead one."""
-    rows: "array[int]"
-    """Two offsets for each state, into `groupings` and into `targets`."""
-    groupings: bytes
-    targets: "array[int]"
-    start: "array[int]"
+    """State 0 is dead. A state accepts one step late, when it has seen the character after the match."""
+
+    rows: list[Row]
+    matched: list[int | None]
+    """The rule that each state accepts."""
+    starts: list[Row]
+    """For each mode, the first state by the class of the character before."""
 
 
 def determinise(nfa: Nfa, modes: list[int]) -> Dfa:
@@ -52,15 +52,6 @@ def _disjoint(moves: Iterable[tuple[int, _Threads]]) -> _Moves:
     return blocks
 
 
-def _grouping(masks: Iterable[int], width: int) -> bytearray:
-    """For each class, which of the masks holds it, counting from 1."""
-    groups = bytearray(width)
-    for group, mask in enumerate(masks, 1):
-        for number in members(mask):
-            groups[number] = group
-    return groups
-
-
 class _Builder:
     def __init__(self, nfa: Nfa) -> None:
         self.nfa = nfa
@@ -75,34 +66,8 @@ class _Builder:
         rows = []
         for state in self.states:  # grows as it is read
             rows.append(self.row(move for thread in state if thread >= 0 for move in self.moves_of(thread)))
-
-        def rank(number: int) -> int:
-            state = self.states[number]
-            return 0 if not state else 1 if max(state) < 0 else 2 if min(state) < 0 else 3
-
-        ranks = [rank(number) for number in range(len(self.states))]
-        order = sorted(range(len(ranks)), key=ranks.__getitem__)
-        renumbered = {old: new for new, old in enumerate(order)}
-        width = self.nfa.alphabet.size
-        groupings: dict[tuple[int, ...], int] = {}
-        offsets, targets = array("I"), array("H")
-        for old in order:
-            masks = tuple(mask for mask, _ in rows[old])
-            offsets.extend((groupings.setdefault(masks, len(groupings)) * width, len(targets)))
-            targets.extend((0, *(renumbered[state] for _, state in rows[old])))
-        start = array("H")
-        for row in starts:
-            choices = (0, *(renumbered[state] for _, state in row))
-            start.extend(choices[group] for group in _grouping((mask for mask, _ in row), width))
-        return Dfa(
-            states=len(order),
-            stopping=1 + ranks.count(1),
-            rule_of=[~min(self.states[old], default=-1) for old in order if ranks[old] < 3],
-            rows=offsets,
-            groupings=b"".join(_grouping(masks, width) for masks in groupings),
-            targets=targets,
-            start=start,
-        )
+        lowest = (min(state, default=0) for state in self.states)
+        return Dfa(rows, [~thread if thread < 0 else None for thread in lowest], starts)
 
     def arrivals(self, place: int, mask: int) -> _Moves:
         """What follows when a character in `mask` leads to `place`."""
@@ -122,7 +87,7 @@ class _Builder:
             self.moves[number] = [(mask, frozenset([target]))] if matched else self.arrivals(target, mask)
         return self.moves[number]
 
-    def row(self, moves: Iterable[tuple[int, _Threads]]) -> list[tuple[int, int]]:
+    def row(self, moves: Iterable[tuple[int, _Threads]]) -> Row:
         listed = list(moves)
         blocks = _disjoint(listed)
         self.nfa.budget.spend(sum(len(threads) for _, threads in listed + blocks), len(self.states))

@@ -1,15 +1,16 @@
 """Derives the table of csrc/filter/prefilter.h from the automaton, so that no rule needs a list of keywords."""
 
-import string
 from array import array
 from functools import cache, reduce
-from math import prod
+from math import log, prod
 from operator import or_
 
+from hermes_synapse.privacy.compiler.alphabet import EDGE
 from hermes_synapse.privacy.compiler.nfa import Nfa, Thread
 
 _DEPTH = 8
 _BUCKETS = 8
+_ROUNDS = 2
 _SIZE = 8192
 _ANY_PAIR = (1 << _SIZE) - 1
 
@@ -17,22 +18,33 @@ _Shape = tuple[int, ...]
 """For each distance from the start of a match, the pairs that can stand there: an int with a bit for each entry."""
 
 
-def _pairs(firsts: bytes | list[int], seconds: bytes | list[int]) -> int:
-    row = sum(1 << symbol for symbol in firsts)
+def _pairs(firsts: list[int], seconds: list[int]) -> int:
+    row = sum(1 << symbol for symbol in set(firsts))
     return sum(row << 256 * low_bits for low_bits in {symbol & 31 for symbol in seconds})
 
 
-# Rough shares of pairs in prose, code and logs. They only steer which rules share a bucket.
-_COMMON, _DIGITS, _ALL = b"etaoinsrlcd ", string.digits.encode(), bytes(range(256))
-_SHARES = [
-    (pairs, share / pairs.bit_count())
-    for pairs, share in (
-        (_pairs(_COMMON, _COMMON), 0.35),
-        (_pairs(string.ascii_lowercase.encode() + b" ", _ALL), 0.35),
-        (_pairs(_DIGITS, _DIGITS + b" .:-"), 0.15),
-        (_ANY_PAIR, 0.15),
-    )
-]
+# Roughly how often each symbol comes in prose, code and logs. This only steers which rules share a bucket.
+_FREQUENCIES = {
+    b" ": 0.15,
+    b"etaoinsr": 0.05,
+    b"lcdumphfg": 0.018,
+    b"0123456789": 0.012,
+    b"wybvkx\n\".,:_-()/=": 0.006,
+    bytes(range(256)): 0.0005,
+}
+
+
+@cache
+def _tiers() -> list[tuple[int, float]]:
+    """The entries of the table in groups of about the same frequency."""
+    frequency = [next(share for group, share in _FREQUENCIES.items() if symbol in group) for symbol in range(256)]
+    tiers: dict[float, int] = {}
+    for low_bits in range(32):
+        second = sum(frequency[low_bits::32])
+        for symbol, first in enumerate(frequency):
+            weight = 4.0 ** round(log(first * second, 4))
+            tiers[weight] = tiers.get(weight, 0) | 1 << (256 * low_bits + symbol)
+    return [(pairs, weight) for weight, pairs in tiers.items()]
 
 
 def build_prefilter(nfa: Nfa, start: int) -> bytes:
@@ -53,34 +65,48 @@ def _shapes(nfa: Nfa, start: int) -> list[_Shape]:
 
     @cache
     def pairs_of(first: int, second: int) -> int:
-        return _pairs(nfa.alphabet.symbols(first), nfa.alphabet.symbols(second))
+        # The scanner pads the end of a text with NULs.
+        return _pairs(*(nfa.alphabet.symbols(mask) + [0] * (mask & EDGE) for mask in (first, second)))
 
     @cache
     def pairs_at(thread: Thread, distance: int) -> int:
         if thread.matched:
-            return _ANY_PAIR
+            return _ANY_PAIR if distance else pairs_of(thread.mask, nfa.alphabet.everything)
         followers = nfa.threads(thread.target)
         nfa.budget.spend(len(followers))
         if distance:
             return reduce(or_, (pairs_at(follower, distance - 1) for follower in followers), 0)
-        masks = (nfa.alphabet.everything if follower.matched else follower.mask for follower in followers)
-        return reduce(or_, (pairs_of(thread.mask, mask) for mask in masks), 0)
+        return reduce(or_, (pairs_of(thread.mask, follower.mask) for follower in followers), 0)
 
     shapes = (tuple(pairs_at(thread, distance) for distance in range(_DEPTH)) for thread in nfa.threads(start))
     return list(dict.fromkeys(shapes))
 
 
 def _fill_buckets(shapes: list[_Shape]) -> list[_Shape]:
-    """Puts each shape, the loosest first, where it lets the least more text through."""
+    """Shares the shapes out so that the buckets let little text through."""
+
+    @cache
+    def share(pairs: int) -> float:
+        return sum((pairs & tier).bit_count() * weight for tier, weight in _tiers())
+
+    whole = share(_ANY_PAIR)
 
     def passing(shape: _Shape) -> float:
-        return prod(sum((pairs & group).bit_count() * weight for group, weight in _SHARES) for pairs in shape)
+        return prod(share(pairs) / whole for pairs in shape)
 
-    buckets: list[_Shape] = [(0,) * _DEPTH] * _BUCKETS
-    rates = [0.0] * _BUCKETS
-    for shape in sorted(shapes, key=passing, reverse=True):
+    def union(group: list[_Shape]) -> _Shape:
+        return tuple(reduce(or_, (shape[distance] for shape in group), 0) for distance in range(_DEPTH))
+
+    # A short shape allows anything after its end, and so blunts its whole bucket. Begin with like lengths together.
+    shapes = sorted(shapes, key=lambda shape: (shape.count(_ANY_PAIR), passing(shape)), reverse=True)
+    groups = [shapes[len(shapes) * n**2 // _BUCKETS**2 : len(shapes) * (n + 1) ** 2 // _BUCKETS**2] for n in range(_BUCKETS)]
+    buckets = [union(group) for group in groups]
+    for shape in shapes * _ROUNDS:
+        old = next(n for n, group in enumerate(groups) if shape in group)
+        groups[old].remove(shape)
+        buckets[old] = union(groups[old])
         joined = [tuple(map(or_, bucket, shape)) for bucket in buckets]
-        joined_rates = [passing(bucket) for bucket in joined]
-        best = min(range(_BUCKETS), key=lambda bucket: joined_rates[bucket] - rates[bucket])
-        buckets[best], rates[best] = joined[best], joined_rates[best]
+        best = min(range(_BUCKETS), key=lambda n: passing(joined[n]) - passing(buckets[n]))
+        groups[best].append(shape)
+        buckets[best] = joined[best]
     return buckets

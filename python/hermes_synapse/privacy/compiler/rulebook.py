@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ else:
 
 RULES_FOLDER = Path(__file__).resolve().parents[1] / "rules"
 
-_MAX_STATES = 65_000
+_MAX_STATES = 100_000
 _TERM = re.compile(r"(?<!\\)\{([a-z][a-z0-9_]*)\}")
 _FIELDS = {"match", "kind", "spare", "then", "check", "unless", "back", "removes"}
 
@@ -25,12 +26,13 @@ _Terms = dict[str, list[str]]
 
 
 def compile_rulebook(folder: Path = RULES_FOLDER) -> bytes:
-    """The tables of all rules in `folder`, followed by a line that names their kinds."""
+    """The tables of all rules in `folder`, then a line that names their kinds, then a CRC-32 of both."""
     rules = read_rules(folder)
     # The lowest kind names a finding that two rules make, and a shape says more than the name in front of it.
     ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.then is None))
     kinds = list(dict.fromkeys(rule.kind for rule in ranked if rule.kind))
-    return compile_rules(rules, kinds, _MAX_STATES, reads_escapes=True) + b"\n" + " ".join(kinds).encode("ascii")
+    data = compile_rules(rules, kinds, _MAX_STATES, reads_escapes=True) + b"\n" + " ".join(kinds).encode("ascii")
+    return data + zlib.crc32(data).to_bytes(4, "little")
 
 
 def read_rules(folder: Path) -> list[Rule]:

@@ -8,6 +8,7 @@ from hermes_synapse.errors import InputError
 from hermes_synapse.privacy.compiler.alphabet import Alphabet
 from hermes_synapse.privacy.compiler.dfa import determinise
 from hermes_synapse.privacy.compiler.nfa import Budget, Nfa, character_sets
+from hermes_synapse.privacy.compiler.packing import pack
 from hermes_synapse.privacy.compiler.prefilter import build_prefilter
 from hermes_synapse.privacy.compiler.syntax import Node, Ranges, parse
 
@@ -46,7 +47,7 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
     starts = [nfa.add_mode({n: rule.pattern for n, rule in enumerate(rules) if rule.mode == mode}) for mode in modes]
     if any(thread.matched for thread in nfa.threads(starts[0])):
         raise InputError("it matches the empty text")
-    dfa = determinise(nfa, starts)
+    packed = pack(determinise(nfa, starts))
 
     def record(rule: Rule) -> bytes:
         kind = _NONE if rule.kind is None else kinds.index(rule.kind)
@@ -55,21 +56,17 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
         guards = [modes.index(guard) for guard in rule.unless] + [0] * (_MAX_GUARDS - len(rule.unless))
         return _RULE.pack(kind, then, REMOVALS.index(rule.removes), *guards, back, rule.check.encode())
 
-    # Spare targets at the end let the loader vouch for a row without reading its grouping.
-    targets = dfa.targets.tobytes() + bytes(2 * 256)
-    sizes = (dfa.states, alphabet.size, dfa.stopping, len(dfa.rule_of), len(modes), len(rules), len(kinds))
-    lengths = (len(alphabet.wide_ranges), len(targets) // 2, len(dfa.groupings))
-    return b"".join(
+    ranges = b"".join(struct.pack("<I", first << 8 | symbol) for first, symbol in alphabet.wide_ranges)
+    body = b"".join(
         [
-            struct.pack("<4s11I", b"DFA1", reads_escapes, *sizes, *lengths),
             build_prefilter(nfa, starts[0]),
-            *(struct.pack("<I", first << 8 | symbol) for first, symbol in alphabet.wide_ranges),
-            dfa.rows.tobytes(),
-            targets,
-            dfa.start.tobytes(),
-            struct.pack(f"<{len(dfa.rule_of)}H", *dfa.rule_of),
+            ranges,
+            packed.targets,
+            packed.starts,
             *map(record, rules),
             bytes(alphabet.class_of_symbol).ljust(256, b"\0"),
-            dfa.groupings,
+            packed.groupings,
         ]
     )
+    counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4)
+    return struct.pack("<4s9I", b"DFA1", len(body), reads_escapes, packed.stopping, packed.accepting, *counts) + body
