@@ -11,11 +11,12 @@
 typedef struct {
     uint32_t magic, body_size, reads_escapes, stopping, accepting;
     uint32_t rule_count, kind_count, mode_count, range_count, target_count;
+    uint32_t padding[2]; /* keeps the prefilter's entries from straddling cache lines */
 } header;
 
 static void locate_tables(syn_automaton *a, const header *h) {
     a->prefilter = (const void *)(h + 1);
-    a->ranges = (const void *)(a->prefilter + SYN_PREFILTER_SIZE);
+    a->ranges = (const void *)(a->prefilter + 2 * SYN_PREFILTER_SIZE);
     a->targets = a->ranges + h->range_count;
     a->starts = a->targets + h->target_count;
     a->rules = (const void *)(a->starts + h->mode_count * 256);

@@ -48,7 +48,7 @@ typedef uint32_t syn_state;
 typedef struct {
     syn_state stopping, accepting;
     uint32_t reads_escapes, kind_count, range_count;
-    const uint64_t *prefilter; /* SYN_PREFILTER_SIZE entries */
+    const uint64_t *prefilter; /* see prefilter.h */
     const uint32_t *ranges;    /* first code point << 8 | symbol, ascending from U+0080 */
     const syn_state *targets;  /* each state's successors, after the number of its rule if it accepts */
     const syn_state *starts;   /* 256 for each mode, by the class of the character before */

@@ -8,7 +8,7 @@
 SYN_INLINE const uint64_t *entry(const uint64_t *table, const uint8_t *symbols) {
     uint16_t pair;
     memcpy(&pair, symbols, sizeof pair);
-    return &table[pair & (SYN_PREFILTER_SIZE - 1)];
+    return &table[2 * (pair & (SYN_PREFILTER_SIZE - 1))];
 }
 
 /* Bit i is set if byte i is not zero. */
@@ -20,40 +20,60 @@ SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
 /* A step reads nine symbols. Bit i of its result is set if some bucket allows a start at i - 7; what it learns about
  * later starts goes to `carry`. */
 SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
-    uint64_t low = *carry | *entry(table, symbols), high = 0;
-    for (unsigned i = 1; i < 8; i++) {
-        uint64_t bits = *entry(table, symbols + i);
-        low |= bits << 8 * i;
-        high |= bits >> (64 - 8 * i);
+    uint64_t closed = UINT64_MAX;
+    for (unsigned half = 0; half < 2; half++) {
+        uint64_t low = carry[half] | entry(table, symbols)[half], high = 0;
+        for (unsigned i = 1; i < 8; i++) {
+            uint64_t bits = entry(table, symbols + i)[half];
+            low |= bits << 8 * i;
+            high |= bits >> (64 - 8 * i);
+        }
+        carry[half] = high;
+        closed &= low;
     }
-    *carry = high;
-    return nonzero_bytes(~low);
+    return nonzero_bytes(~closed);
 }
 
 #if defined(SYN_SSE2)
-#define SHIFTED(i) _mm_slli_si128(_mm_loadl_epi64((const __m128i *)entry(table, symbols + i)), i)
+typedef __m128i halves;
+#define LOAD(address) _mm_loadu_si128((const __m128i *)(address))
+#define STORE(address, value) _mm_storeu_si128((__m128i *)(address), value)
 #define EITHER _mm_or_si128
+#define LEFT _mm_slli_epi64
+#define RIGHT _mm_srli_epi64
+SYN_INLINE uint64_t open_starts(halves bits) {
+    int closed = _mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_set1_epi8(-1)));
+    return (uint8_t)~(closed & closed >> 8);
+}
 #elif defined(SYN_NEON)
-#define WIDENED(i) vcombine_u8(vld1_u8((const uint8_t *)entry(table, symbols + i)), vdup_n_u8(0))
-#define SHIFTED(i) vextq_u8(WIDENED(i), WIDENED(i), (16 - i) % 16)
-#define EITHER vorrq_u8
+typedef uint64x2_t halves;
+#define LOAD vld1q_u64
+#define STORE vst1q_u64
+#define EITHER vorrq_u64
+#define LEFT vshlq_n_u64
+#define RIGHT vshrq_n_u64
+SYN_INLINE uint64_t open_starts(halves bits) {
+    return nonzero_bytes(~(vgetq_lane_u64(bits, 0) & vgetq_lane_u64(bits, 1)));
+}
 #endif
-#define FOUR(a, b, c, d) EITHER(EITHER(SHIFTED(a), SHIFTED(b)), EITHER(SHIFTED(c), SHIFTED(d)))
+
+#ifdef LOAD
+/* Shift counts must be constants. */
+#define ADD_PAIR(i)                                    \
+    bits = LOAD(entry(table, symbols + (i))),          \
+    low = EITHER(low, LEFT(bits, 8 * (i))),            \
+    high = EITHER(high, RIGHT(bits, 64 - 8 * (i)))
 
 SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
-#if defined(SYN_SSE2)
-    __m128i bits = EITHER(EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)), _mm_loadl_epi64((const __m128i *)carry));
-    _mm_storel_epi64((__m128i *)carry, _mm_srli_si128(bits, 8));
-    return (uint8_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_set1_epi8(-1)));
-#elif defined(SYN_NEON)
-    uint64x2_t bits = vreinterpretq_u64_u8(EITHER(FOUR(0, 1, 2, 3), FOUR(4, 5, 6, 7)));
-    uint64_t low = *carry | vgetq_lane_u64(bits, 0);
-    *carry = vgetq_lane_u64(bits, 1);
-    return nonzero_bytes(~low);
-#else
-    return portable_step(table, symbols, carry);
-#endif
+    halves bits = LOAD(entry(table, symbols + 1)), low = LEFT(bits, 8), high = RIGHT(bits, 56);
+    ADD_PAIR(2), ADD_PAIR(3), ADD_PAIR(4), ADD_PAIR(5), ADD_PAIR(6), ADD_PAIR(7);
+    low = EITHER(low, EITHER(LOAD(entry(table, symbols)), LOAD(carry)));
+    STORE(carry, high);
+    return open_starts(low);
 }
+#else
+#define vector_step portable_step
+#endif
 
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
@@ -62,13 +82,13 @@ SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t c
     size_t tail_at = length ? (length - 1) & ~(size_t)7 : 0, found = 0;
     if (tail_at < count + 7) memcpy(tail, symbols + tail_at, length - tail_at);
 
-    uint64_t carry = UINT64_MAX >> 8;
+    uint64_t carry[2] = {UINT64_MAX >> 8, UINT64_MAX >> 8};
     for (size_t block = 0; block < count + 7; block += 64) {
         /* Gathering 64 answers before looking at any leaves one unpredictable branch for all of them. */
         uint64_t open = 0;
         for (size_t at = block; at < block + 64 && at < count + 7; at += 8) {
             const uint8_t *next = at < tail_at ? symbols + at : tail + (at - tail_at);
-            open |= (vector ? vector_step(table, next, &carry) : portable_step(table, next, &carry)) << (at - block);
+            open |= (vector ? vector_step(table, next, carry) : portable_step(table, next, carry)) << (at - block);
         }
         if (count + 7 - block < 64) open &= ((uint64_t)1 << (count + 7 - block)) - 1;
         for (; open; open &= open - 1) starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - 7);

@@ -1,7 +1,7 @@
-/* Finds the few places where a rule could start: shift-or over eight pairs of symbols, for eight buckets of rules.
+/* Finds the few places where a rule could start: shift-or over eight pairs of symbols, for sixteen buckets of rules.
  *
- * A table entry belongs to a symbol and the low five bits of the next. Bit b of its byte 7 - d is set if no rule of
- * bucket b has that pair at distance d from its start. */
+ * A table entry belongs to a symbol and the low five bits of the next, and has a word for each eight buckets.
+ * Bit b of the word's byte 7 - d is set if no rule of bucket b has that pair at distance d from its start. */
 #ifndef SYNAPSE_FILTER_PREFILTER_H
 #define SYNAPSE_FILTER_PREFILTER_H
 

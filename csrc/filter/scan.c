@@ -41,7 +41,7 @@ static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
     const syn_automaton *a = s->automaton;
     unsigned before;
-    if (SYN_LIKELY(at >= s->segment.start + 6 && !syn_may_follow_escape(s->text + at)))
+    if (SYN_LIKELY(at >= s->segment.start + 8 && !syn_may_follow_escape(s->text + at)))
         before = a->class_of[s->text[at - 1]];
     else if (at == s->segment.start) before = (unsigned)s->opening;
     else before = a->class_of[a->reads_escapes ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];

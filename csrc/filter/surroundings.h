@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "filter/automaton.h"
 
@@ -26,10 +27,13 @@ size_t syn_before_open_marker(const uint8_t *text, size_t length);
  * space, not as the letter or digit that it is written with. */
 uint8_t syn_symbol_before(const uint8_t *text, size_t floor, size_t at);
 
-/* A quick test without branches: if false, syn_symbol_before gives just `end[-1]`. Reads the six symbols before `end`. */
+/* A quick test: if false, syn_symbol_before gives just `end[-1]`. Reads the eight symbols before `end`. */
 static inline bool syn_may_follow_escape(const uint8_t *end) {
-    bool may_end_colour = (end[-1] == 'm') & (end[-2] >= '0') & (end[-2] <= '[');
-    return (end[-2] == '\\') | (end[-3] == '%') | (end[-6] == '\\') | may_end_colour;
+    uint64_t symbols, signs;
+    memcpy(&symbols, end - 8, 8);
+    memcpy(&signs, "\0\0\\\0\0%\\m", 8); /* where each escape sequence has a fixed character */
+    uint64_t differences = symbols ^ signs;
+    return (differences - 0x0101010101010101u) & ~differences & 0x8080808080808080u;
 }
 
 /* Where a match of `rule` at `start` begins once it has grown leftwards. It never splits an escape sequence. */

@@ -1,7 +1,7 @@
 """Derives the table of csrc/filter/prefilter.h from the automaton, so that no rule needs a list of keywords."""
 
-from array import array
 from functools import cache, reduce
+from itertools import product
 from math import log, prod
 from operator import or_
 
@@ -9,7 +9,7 @@ from hermes_synapse.privacy.compiler.alphabet import EDGE
 from hermes_synapse.privacy.compiler.nfa import Nfa, Thread
 
 _DEPTH = 8
-_BUCKETS = 8
+_BUCKETS = 16
 _ROUNDS = 2
 _SIZE = 8192
 _ANY_PAIR = (1 << _SIZE) - 1
@@ -51,13 +51,13 @@ def build_prefilter(nfa: Nfa, start: int) -> bytes:
     buckets = _fill_buckets(_shapes(nfa, start))
     # Spreading each bit of a set to a byte of its own turns eight sets into one column of the table.
     spread = bytes.maketrans(b"01", b"\1\0")
-    table = array("B", bytes(_SIZE * _DEPTH))
-    for distance in range(_DEPTH):
+    table = bytearray(_SIZE * 2 * _DEPTH)
+    for word, distance in product(range(2), range(_DEPTH)):
         column = 0
-        for bit, shape in enumerate(buckets):
+        for bit, shape in enumerate(buckets[8 * word : 8 * word + 8]):
             column |= int.from_bytes(f"{shape[distance]:0{_SIZE}b}".encode().translate(spread), "big") << bit
-        table[_DEPTH - 1 - distance :: _DEPTH] = array("B", column.to_bytes(_SIZE, "little"))
-    return table.tobytes()
+        table[8 * word + 7 - distance :: 2 * _DEPTH] = column.to_bytes(_SIZE, "little")
+    return bytes(table)
 
 
 def _shapes(nfa: Nfa, start: int) -> list[_Shape]:

@@ -69,4 +69,4 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
         ]
     )
     counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4)
-    return struct.pack("<4s9I", b"DFA1", len(body), reads_escapes, packed.stopping, packed.accepting, *counts) + body
+    return struct.pack("<4s9I8x", b"DFA1", len(body), reads_escapes, packed.stopping, packed.accepting, *counts) + body
