@@ -9,9 +9,9 @@
 #define MAGIC 0x31414644u /* "DFA1", which also refuses a big-endian machine */
 
 typedef struct {
-    uint32_t magic, body_size, reads_escapes, stopping, accepting;
-    uint32_t rule_count, kind_count, mode_count, range_count, target_count;
-    uint32_t padding[2]; /* keeps the prefilter's entries from straddling cache lines */
+    uint32_t magic, body_size, built_in, stopping, accepting;
+    uint32_t rule_count, kind_count, mode_count, range_count, target_count, grouping_count;
+    uint32_t padding; /* keeps the prefilter's entries from straddling cache lines */
 } header;
 
 static void locate_tables(syn_automaton *a, const header *h) {
@@ -39,8 +39,9 @@ syn_automaton *syn_automaton_load(const void *tables, size_t size) {
     if (!a) return NULL;
     a->stopping = h->stopping;
     a->accepting = h->accepting;
-    a->reads_escapes = h->reads_escapes;
+    a->built_in = h->built_in;
     a->kind_count = h->kind_count;
+    a->grouping_count = h->grouping_count;
     a->range_count = h->range_count;
     locate_tables(a, h);
     fill_symbols(a);

@@ -47,21 +47,22 @@ typedef uint32_t syn_state;
 
 typedef struct {
     syn_state stopping, accepting;
-    uint32_t reads_escapes, kind_count, range_count;
+    uint32_t built_in; /* unlike a user's pattern, these rules take an escape sequence for a word boundary */
+    uint32_t kind_count, range_count, grouping_count;
     const uint64_t *prefilter; /* see prefilter.h */
     const uint32_t *ranges;    /* first code point << 8 | symbol, ascending from U+0080 */
     const syn_state *targets;  /* each state's successors, after the number of its rule if it accepts */
     const syn_state *starts;   /* 256 for each mode, by the class of the character before */
     const syn_rule *rules;
     const uint8_t *class_of;  /* [symbol] */
-    const uint8_t *groupings; /* 256 bytes each: for a class, the index of a successor */
+    const uint8_t *groupings; /* [class][grouping]: the index of a successor */
     uint8_t symbol_of[0x10000];
     syn_check checks[]; /* [rule]; NULL where there is none */
 } syn_automaton;
 
 static inline syn_state syn_automaton_next(const syn_automaton *a, syn_state state, unsigned symbol_class) {
     size_t grouping = state & ((1u << SYN_GROUPING_BITS) - 1);
-    return (a->targets + (state >> SYN_GROUPING_BITS))[(a->groupings + symbol_class)[grouping * 256]];
+    return (a->targets + (state >> SYN_GROUPING_BITS))[(a->groupings + symbol_class * a->grouping_count)[grouping]];
 }
 
 static inline unsigned syn_automaton_rule(const syn_automaton *a, syn_state accepting) {

@@ -15,6 +15,7 @@ typedef struct {
     size_t end;
     syn_state state;    /* the state at `end` */
     syn_state accepted; /* the accepting state after it; 0 if there is no match */
+    bool met_marker;    /* the run was still alive when a marker stopped it */
 } syn_match;
 
 typedef struct {

@@ -5,11 +5,8 @@
 
 #include "platform.h"
 
-SYN_INLINE const uint64_t *entry(const uint64_t *table, const uint8_t *symbols) {
-    uint16_t pair;
-    memcpy(&pair, symbols, sizeof pair);
-    return &table[2 * (pair & (SYN_PREFILTER_SIZE - 1))];
-}
+/* Where the entry of a pair is, in words. Those of small letters lie together, which suits the cache. */
+SYN_INLINE uint16_t offset_of(uint8_t first, uint8_t second) { return (uint16_t)(first << 6 | (second & 31) << 1); }
 
 /* Bit i is set if byte i is not zero. */
 SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
@@ -17,14 +14,14 @@ SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
     return ((((bytes & low_bits) + low_bits) | bytes) & ~low_bits) * 0x0002040810204081u >> 56;
 }
 
-/* A step reads nine symbols. Bit i of its result is set if some bucket allows a start at i - 7; what it learns about
+/* A step reads eight pairs. Bit i of its result is set if some bucket allows a start at i - 7; what it learns about
  * later starts goes to `carry`. */
-SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
+SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint16_t *offsets, uint64_t *carry) {
     uint64_t closed = UINT64_MAX;
     for (unsigned half = 0; half < 2; half++) {
-        uint64_t low = carry[half] | entry(table, symbols)[half], high = 0;
+        uint64_t low = carry[half] | table[offsets[0] + half], high = 0;
         for (unsigned i = 1; i < 8; i++) {
-            uint64_t bits = entry(table, symbols + i)[half];
+            uint64_t bits = table[offsets[i] + half];
             low |= bits << 8 * i;
             high |= bits >> (64 - 8 * i);
         }
@@ -59,15 +56,13 @@ SYN_INLINE uint64_t open_starts(halves bits) {
 
 #ifdef LOAD
 /* Shift counts must be constants. */
-#define ADD_PAIR(i)                                    \
-    bits = LOAD(entry(table, symbols + (i))),          \
-    low = EITHER(low, LEFT(bits, 8 * (i))),            \
-    high = EITHER(high, RIGHT(bits, 64 - 8 * (i)))
+#define ADD_PAIR(i) \
+    bits = LOAD(table + offsets[i]), low = EITHER(low, LEFT(bits, 8 * i)), high = EITHER(high, RIGHT(bits, 64 - 8 * i))
 
-SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint8_t *symbols, uint64_t *carry) {
-    halves bits = LOAD(entry(table, symbols + 1)), low = LEFT(bits, 8), high = RIGHT(bits, 56);
+SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint16_t *offsets, uint64_t *carry) {
+    halves bits = LOAD(table + offsets[1]), low = LEFT(bits, 8), high = RIGHT(bits, 56);
     ADD_PAIR(2), ADD_PAIR(3), ADD_PAIR(4), ADD_PAIR(5), ADD_PAIR(6), ADD_PAIR(7);
-    low = EITHER(low, EITHER(LOAD(entry(table, symbols)), LOAD(carry)));
+    low = EITHER(low, EITHER(LOAD(table + offsets[0]), LOAD(carry)));
     STORE(carry, high);
     return open_starts(low);
 }
@@ -77,21 +72,27 @@ SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint8_t *symbols, u
 
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
-    /* The last steps read from a copy padded with NULs, which the table allows wherever a match may end. */
-    uint8_t tail[32] = {0};
-    size_t tail_at = length ? (length - 1) & ~(size_t)7 : 0, found = 0;
-    if (tail_at < count + 7) memcpy(tail, symbols + tail_at, length - tail_at);
+    /* The text is padded with NULs, which the table allows wherever a match may end. Whole blocks of a fixed size let
+     * the compiler turn the loop over the pairs into a few vector instructions. */
+    uint8_t padded[SYN_PREFILTER_SPAN + 64];
+    uint16_t offsets[SYN_PREFILTER_SPAN + 32];
+    size_t pairs = count + 7, copied = length < pairs + 1 ? length : pairs + 1, found = 0;
+    memcpy(padded, symbols, copied);
+    memset(padded + copied, 0, 32);
+    for (size_t block = 0; block < pairs; block += 16)
+        for (size_t i = 0; i < 16; i++) offsets[block + i] = offset_of(padded[block + i], padded[block + i + 1]);
 
     uint64_t carry[2] = {UINT64_MAX >> 8, UINT64_MAX >> 8};
-    for (size_t block = 0; block < count + 7; block += 64) {
+    for (size_t block = 0; block < pairs; block += 64) {
         /* Gathering 64 answers before looking at any leaves one unpredictable branch for all of them. */
+        size_t size = pairs - block < 64 ? pairs - block : 64;
         uint64_t open = 0;
-        for (size_t at = block; at < block + 64 && at < count + 7; at += 8) {
-            const uint8_t *next = at < tail_at ? symbols + at : tail + (at - tail_at);
-            open |= (vector ? vector_step(table, next, carry) : portable_step(table, next, carry)) << (at - block);
+        for (size_t i = 0; i < size; i += 8) {
+            const uint16_t *next = offsets + block + i;
+            open |= (vector ? vector_step(table, next, carry) : portable_step(table, next, carry)) << i;
         }
-        if (count + 7 - block < 64) open &= ((uint64_t)1 << (count + 7 - block)) - 1;
-        for (; open; open &= open - 1) starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - 7);
+        for (open &= UINT64_MAX >> (64 - size); open; open &= open - 1)
+            starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - 7);
     }
     return found;
 }

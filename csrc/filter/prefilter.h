@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SYN_PREFILTER_SIZE 8192
+#define SYN_PREFILTER_SIZE (256 * 32)
 #define SYN_PREFILTER_DEPTH 8
 #define SYN_PREFILTER_SPAN 1024
 

@@ -10,6 +10,7 @@
 #define CHECKPOINT 64    /* symbols between entries of the memo */
 #define SIFT_DEPTH 12    /* symbols that every start is tried on before an attempt is made */
 #define SIFT_STRIDE 3
+#define LONG_WORD 16
 #define MAX_STEPS 32     /* rules in one attempt, which bounds the words between a cue and its value */
 #define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
 #define UNWRITTEN (-1)   /* in place of a class: the stream goes on, with text that has not come yet */
@@ -44,7 +45,7 @@ SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
     if (SYN_LIKELY(at >= s->segment.start + 8 && !syn_may_follow_escape(s->text + at)))
         before = a->class_of[s->text[at - 1]];
     else if (at == s->segment.start) before = (unsigned)s->opening;
-    else before = a->class_of[a->reads_escapes ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
+    else before = a->class_of[a->built_in ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
     return a->starts[mode * 256 + before];
 }
 
@@ -54,7 +55,7 @@ SYN_INLINE syn_state walk(const scanner *s, syn_state state, size_t at, size_t s
     for (; at < stop; at++) {
         syn_state next = syn_automaton_next(a, state, a->class_of[s->text[at]]);
         if (next < a->accepting) {
-            if (next) *match = (syn_match){at, state, next};
+            if (next) *match = (syn_match){at, state, next, false};
             if (next < a->stopping) return 0;
         }
         state = next;
@@ -68,7 +69,8 @@ static status close_run(const scanner *s, syn_state state, size_t limit, syn_mat
     int after = limit < s->segment.end ? SYN_CLASS_EDGE : s->closing;
     if (after == UNWRITTEN) return NEEDS_TEXT;
     syn_state next = syn_automaton_next(a, state, (unsigned)after);
-    if (next && next < a->accepting) *match = (syn_match){limit, state, next};
+    if (next && next < a->accepting) *match = (syn_match){limit, state, next, false};
+    match->met_marker = after == SYN_CLASS_MARKER;
     return DONE;
 }
 
@@ -78,6 +80,7 @@ static status finish_long_run(scanner *s, syn_state state, size_t at, size_t lim
         if (!syn_memo_visit(&s->memo, at, state, s->position, &earlier)) return NEEDS_MEMORY;
         if (earlier) {
             if (earlier->accepted && earlier->end >= at) *match = *earlier;
+            match->met_marker = earlier->met_marker;
             state = 0;
         } else {
             size_t stop = smaller(limit, at + CHECKPOINT);
@@ -102,6 +105,7 @@ static status report(scanner *s, syn_span span, uint32_t kind) {
     if (s->filter->spared[kind]) return DONE;
     syn_finding finding = {s->offset + span.start, s->offset + span.end, kind,
                            syn_json_quoting(s->text, s->length, span)};
+    if (finding.end > s->cursor->covered) s->cursor->covered = finding.end;
     return syn_findings_add(s->findings, finding) ? DONE : NEEDS_MEMORY;
 }
 
@@ -142,7 +146,7 @@ static status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *veto
         syn_match match;
         status result = run(s, rule->unless[i], at, &match);
         if (result != DONE) return result;
-        *vetoed = match.accepted;
+        *vetoed = match.accepted || match.met_marker; /* it may have matched what the marker replaced */
     }
     return DONE;
 }
@@ -181,11 +185,26 @@ SYN_INLINE status attempt(scanner *s) {
         mode = rule->then;
         at = match.end;
     }
-    s->position = resume;
+    /* A match that began in a finding will not be there in the output, so it must not hide what follows the finding. */
+    uint64_t covered = s->cursor->covered;
+    s->position = covered > s->offset + s->position ? smaller(resume, (size_t)(covered - s->offset)) : resume;
     return DONE;
 }
 
+/* The built-in rules start at a line end only to remove the long word before it. Knowing that, a stream can give out
+ * any other line without waiting for the next. */
+static bool ends_ordinary_line(const scanner *s, size_t at) {
+    if (!s->automaton->built_in || (s->text[at] != '\n' && s->text[at] != '\r')) return false;
+    size_t word = 0;
+    while (word < LONG_WORD && at - word > s->segment.start && s->text[at - word - 1] > ' ') word++;
+    return word < LONG_WORD;
+}
+
 SYN_INLINE status attempt_at(scanner *s, size_t start) {
+    if (ends_ordinary_line(s, start)) {
+        s->position = start + 1;
+        return DONE;
+    }
     size_t horizon = start - (size_t)((s->offset + start) % SYN_MATCH_LIMIT) + 2 * SYN_MATCH_LIMIT;
     if (horizon != s->horizon) {
         syn_memo_clear(&s->memo);
@@ -196,7 +215,7 @@ SYN_INLINE status attempt_at(scanner *s, size_t start) {
 }
 
 /* Drops the starts at which the automaton dies within a few symbols, which is nearly all. They all take each step
- * together and without a branch, at a tenth of the cost of an attempt each. Returns how many are left. */
+ * together and without a branch, so that their loads overlap. Returns how many are left. */
 static size_t sift(const scanner *s, size_t from, uint16_t *starts, size_t count) {
     const syn_automaton *a = s->automaton;
     const uint8_t *text = s->text + from;

@@ -39,6 +39,7 @@ typedef struct {
 /* How far one layer has come in a stream. All zeros at the start. */
 typedef struct {
     uint64_t position;
+    uint64_t covered; /* the furthest end of a finding */
     uint32_t kind;
     syn_state following; /* the state of an over-long match that has reached `position`, or 0 */
 } syn_cursor;

@@ -8,15 +8,18 @@ from hermes_synapse._base.files import sniff_encoding
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy.redactor import Redactor
 
-_LONGEST_MARK = 4
+_SAMPLE_SIZE = 4096
 
 
 def redact_encoded(redactor: Redactor, blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
     """Keeps the encoding, byte-order mark, line ends and invalid bytes. `name` names the file in an error."""
     blocks = iter(blocks)
     head = b""
-    while len(head) < _LONGEST_MARK and (block := next(blocks, None)) is not None:
+    for block in blocks:
         head += block
+        # A line without NULs is not UTF-16, so a live log need not fill the sample first.
+        if len(head) >= _SAMPLE_SIZE or (len(head) > 3 and b"\n" in head and b"\0" not in head):
+            break
     encoding, mark = sniff_encoding(head)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     decoder = codecs.getincrementaldecoder(encoding)(errors)

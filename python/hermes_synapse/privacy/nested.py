@@ -54,10 +54,9 @@ class _Walk:
             return self.mapping(value)
         if isinstance(value, tuple) and hasattr(value, "_make") and hasattr(value, "_fields"):
             return value._make(map(self.value, value, value._fields))
-        if isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str) and not name:
-            items = [self.value(value[0], ""), self.value(value[1], value[0])]  # a header or a parameter, as a pair
-        else:
-            items = [self.value(item, name) for item in value]
+        if isinstance(value, tuple) and len(value) == 2 and all(isinstance(item, str) for item in value):
+            value = value[0], self.text(value[1], value[0])  # perhaps a header or a parameter, with its name
+        items = [self.value(item, name) for item in value]
         return next(kind for kind in (list, tuple, set, frozenset) if isinstance(value, kind))(items)
 
     def mapping(self, mapping: Mapping[Any, Any]) -> dict[Any, Any]:

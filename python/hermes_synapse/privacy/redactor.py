@@ -1,8 +1,8 @@
 """The filter's public face."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from hermes_synapse.privacy.automata import make_scanner
@@ -87,9 +87,12 @@ class Redactor:
             yield output
 
 
-_default = cache(Redactor)
+_redact: Callable[[str], str] | None = None
 
 
 def redact(text: str) -> str:
     """`text` with each secret, e-mail address and phone number as `[REDACTED:kind]`. No setting changes this."""
-    return _default()._scanner.redact(text)
+    global _redact  # On a short message, each further call here would cost a tenth of the time.
+    if _redact is None:
+        _redact = Redactor()._scanner.redact
+    return _redact(text)

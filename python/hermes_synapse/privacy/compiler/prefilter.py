@@ -19,8 +19,8 @@ _Shape = tuple[int, ...]
 
 
 def _pairs(firsts: list[int], seconds: list[int]) -> int:
-    row = sum(1 << symbol for symbol in set(firsts))
-    return sum(row << 256 * low_bits for low_bits in {symbol & 31 for symbol in seconds})
+    row = sum(1 << low_bits for low_bits in {symbol & 31 for symbol in seconds})
+    return sum(row << 32 * symbol for symbol in set(firsts))
 
 
 # Roughly how often each symbol comes in prose, code and logs. This only steers which rules share a bucket.
@@ -29,7 +29,7 @@ _FREQUENCIES = {
     b"etaoinsr": 0.05,
     b"lcdumphfg": 0.018,
     b"0123456789": 0.012,
-    b"wybvkx\n\".,:_-()/=": 0.006,
+    b'wybvkx\n".,:_-()/=': 0.006,
     bytes(range(256)): 0.0005,
 }
 
@@ -43,7 +43,7 @@ def _tiers() -> list[tuple[int, float]]:
         second = sum(frequency[low_bits::32])
         for symbol, first in enumerate(frequency):
             weight = 4.0 ** round(log(first * second, 4))
-            tiers[weight] = tiers.get(weight, 0) | 1 << (256 * low_bits + symbol)
+            tiers[weight] = tiers.get(weight, 0) | 1 << (32 * symbol + low_bits)
     return [(pairs, weight) for weight, pairs in tiers.items()]
 
 
@@ -99,7 +99,9 @@ def _fill_buckets(shapes: list[_Shape]) -> list[_Shape]:
 
     # A short shape allows anything after its end, and so blunts its whole bucket. Begin with like lengths together.
     shapes = sorted(shapes, key=lambda shape: (shape.count(_ANY_PAIR), passing(shape)), reverse=True)
-    groups = [shapes[len(shapes) * n**2 // _BUCKETS**2 : len(shapes) * (n + 1) ** 2 // _BUCKETS**2] for n in range(_BUCKETS)]
+    groups = [
+        shapes[len(shapes) * n**2 // _BUCKETS**2 : len(shapes) * (n + 1) ** 2 // _BUCKETS**2] for n in range(_BUCKETS)
+    ]
     buckets = [union(group) for group in groups]
     for shape in shapes * _ROUNDS:
         old = next(n for n, group in enumerate(groups) if shape in group)

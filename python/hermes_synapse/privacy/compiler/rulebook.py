@@ -31,7 +31,7 @@ def compile_rulebook(folder: Path = RULES_FOLDER) -> bytes:
     # The lowest kind names a finding that two rules make, and a shape says more than the name in front of it.
     ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.then is None))
     kinds = list(dict.fromkeys(rule.kind for rule in ranked if rule.kind))
-    data = compile_rules(rules, kinds, _MAX_STATES, reads_escapes=True) + b"\n" + " ".join(kinds).encode("ascii")
+    data = compile_rules(rules, kinds, _MAX_STATES, built_in=True) + b"\n" + " ".join(kinds).encode("ascii")
     return data + zlib.crc32(data).to_bytes(4, "little")
 
 

@@ -37,17 +37,17 @@ class Rule:
 
 def compile_pattern(kind: str, pattern: str) -> bytes:
     """The tables for one pattern of a user's."""
-    return compile_rules([Rule(parse(pattern), kind=kind)], [kind], MAX_PATTERN_STATES, reads_escapes=False)
+    return compile_rules([Rule(parse(pattern), kind=kind)], [kind], MAX_PATTERN_STATES, built_in=False)
 
 
-def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, *, reads_escapes: bool) -> bytes:
+def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, *, built_in: bool) -> bytes:
     alphabet = Alphabet(ranges for rule in rules for ranges in (rule.back, *character_sets(rule.pattern)))
     nfa = Nfa(alphabet, Budget(max_states))
     modes = list(dict.fromkeys([SEARCH, *(rule.mode for rule in rules)]))
     starts = [nfa.add_mode({n: rule.pattern for n, rule in enumerate(rules) if rule.mode == mode}) for mode in modes]
     if any(thread.matched for thread in nfa.threads(starts[0])):
         raise InputError("it matches the empty text")
-    packed = pack(determinise(nfa, starts))
+    packed = pack(determinise(nfa, starts), alphabet.size)
 
     def record(rule: Rule) -> bytes:
         kind = _NONE if rule.kind is None else kinds.index(rule.kind)
@@ -68,5 +68,5 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
             packed.groupings,
         ]
     )
-    counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4)
-    return struct.pack("<4s9I8x", b"DFA1", len(body), reads_escapes, packed.stopping, packed.accepting, *counts) + body
+    counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4, packed.grouping_count)
+    return struct.pack("<4s10I4x", b"DFA1", len(body), built_in, packed.stopping, packed.accepting, *counts) + body
