@@ -7,16 +7,12 @@ import string
 from hermes_synapse.privacy import Redactor, redact
 from hermes_synapse.privacy.compiler.tables import compile_pattern
 
-_PROSE = (
-    "the of and to in is that for it with as was on be at by this have from or we you not but all can when there "
-    "agent review meeting schedule release customer report question answer project deadline update server database "
-    "please should because before after tomorrow message problem change account number order summary call key token"
-).split()
-_NAMES = "self value result index config request items path name data key error options response token user".split()
-_CHINESE = (
-    "我们 今天 明天 需要 可以 已经 项目 会议 服务器 数据库 用户 问题 修改 发布 检查 文件 时间 安排 客户 报告 "
-    "的 了 是 在 和 请 把 密码 ， ， 。"
-).split()
+_PROSE = """the of and to in is that for it with as was on be at by this have from or we you not but all can when there
+agent review meeting schedule release customer report question answer project deadline update server database
+please should because before after tomorrow message problem change account number order summary call key token"""
+_NAMES = "self value result index config request items path name data key error options response token user"
+_CHINESE = """我们 今天 明天 需要 可以 已经 项目 会议 服务器 数据库 用户 问题 修改 发布 检查 文件 时间 安排 客户 报告
+的 了 是 在 和 请 把 密码 ， ， 。"""
 STYLES = ("prose", "code", "json", "logs", "chinese")
 
 
@@ -26,8 +22,8 @@ def _sensitive(rng: random.Random) -> str:
 
 
 def _line(style: str, rng: random.Random) -> str:
-    words = " ".join(rng.choices(_PROSE, k=rng.randint(4, 14)))
-    a, b, c = rng.sample(_NAMES, 3)
+    words = " ".join(rng.choices(_PROSE.split(), k=rng.randint(4, 14)))
+    a, b, c = rng.sample(_NAMES.split(), 3)
     number = rng.randrange(10 ** rng.randint(1, 7))
     if style == "prose":
         return f"{words.capitalize()}. "
@@ -39,7 +35,7 @@ def _line(style: str, rng: random.Random) -> str:
     if style == "logs":
         time = f"2026-03-{rng.randint(10, 28)} {rng.randint(10, 23)}:{rng.randint(10, 59)}:{rng.randint(10, 59)}"
         return f"{time} INFO [{a}.{b}] GET https://example.net/v1/{c}/{number} status=200 took={number % 900}ms\n"
-    return "".join(rng.choices(_CHINESE, k=rng.randint(6, 16))) + "。"
+    return "".join(rng.choices(_CHINESE.split(), k=rng.randint(6, 16))) + "。"
 
 
 def texts(size: int, count: int, styles: tuple[str, ...] = STYLES) -> list[str]:
