@@ -21,8 +21,8 @@ def rows() -> Iterator[Row]:
     yield from _one_flaky_agent("a backlog of 1 ms tasks", 0.001, 1000)
     yield from _one_flaky_agent("a backlog of instant tasks", 0, 1000)
     yield from _one_flaky_agent("instant tasks, one at a time", 0, 1)
-    yield from _a_million()
-    yield _long_backlog()
+    yield from a_million(None)
+    yield long_backlog(None, 30_000)
 
 
 def _no_ops(count=20_000):
@@ -83,9 +83,9 @@ def _one_flaky_agent(load, seconds, at_once, count=2000):
     yield at_least("its part of a fair share, from 1,000 tasks after it recovers", 400 * share, 80, "%")
 
 
-def _a_million():
+def a_million(url):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        times, sizes = fresh.submit(_tenths_of_a_million).result()
+        times, sizes = fresh.submit(_tenths_of_a_million, url).result()
     # By the second tenth the queue holds all the finished tasks that it keeps.
     early, late = min(times[1:4]), min(times[-3:])
     detail = f"{duration(late / 100_000)} against {duration(early / 100_000)}"
@@ -95,9 +95,9 @@ def _a_million():
     yield at_most(f"{work}: memory against that after 300,000", sizes[-1] / sizes[2], 1.2, detail=detail)
 
 
-def _tenths_of_a_million():
+def _tenths_of_a_million(url):
     times, sizes = [], []
-    with staffed(1000) as dispatcher:
+    with staffed(1000, url=url) as dispatcher:
         for _ in range(10):
             start = time.perf_counter()
             for _ in range(10):
@@ -113,7 +113,7 @@ def _resident_bytes():
     return 1024 * int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())]))
 
 
-def _long_backlog(usual=30_000):
+def long_backlog(url, usual):
     def work_off(count):
         dispatcher.pause("t")
         for _ in range(count // 1000):
@@ -122,9 +122,9 @@ def _long_backlog(usual=30_000):
         last.result()
 
     # One Dispatcher for both, so that both pay for dropping as many old tasks as they add.
-    with staffed(1, concurrency=4) as dispatcher:
+    with staffed(1, concurrency=4, url=url) as dispatcher:
         work_off(4 * usual)
         best = best_times(3, short=lambda: [work_off(usual) for _ in range(10)], long=lambda: work_off(10 * usual))
     detail = f"{duration(best['long'] / usual / 10)} against {duration(best['short'] / usual / 10)}"
-    work = "a backlog of 300,000 against one of 30,000: time per task"
+    work = f"a backlog of {10 * usual:,} against one of {usual:,}: time per task"
     return at_most(work, best["long"] / best["short"], 1.2, detail=detail)

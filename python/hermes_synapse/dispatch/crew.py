@@ -11,13 +11,15 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
-from hermes_synapse._core.record import Record
+from hermes_synapse._core.record import Offer, Record
 from hermes_synapse.dispatch.bell import Bell
 from hermes_synapse.dispatch.event_loop import EventLoop
 from hermes_synapse.dispatch.node import Node
 from hermes_synapse.dispatch.roster import Roster
 from hermes_synapse.dispatch.run import STALL, Run
+from hermes_synapse.dispatch.switchboard import Claimer
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.team import Agent, Team
 from hermes_synapse.dispatch.watchdog import Watchdog
@@ -31,6 +33,15 @@ _HEAD_START = 0.05
 """For other agents, on a task that ours has just failed."""
 
 
+class _Bid(NamedTuple):
+    agent: Agent
+    stand_in: Agent | None
+    offer: Offer
+    limit: int
+    made_at: float
+    cancels: int
+
+
 class Crew:
     def __init__(self, type: str, node: Node, watchdog: Watchdog, loop: EventLoop) -> None:
         self.type, self.node, self.watchdog, self.loop = type, node, watchdog, loop
@@ -40,12 +51,15 @@ class Crew:
         self._team = Team(type)
         self._lock = threading.Lock()
         self._lead = threading.Lock()
+        self._claiming = threading.Lock()
+        """Held from picking an agent until its slot is taken."""
         self._bell = Bell()
+        self._next_look = 0.0
         self._jobs: deque[Callable[[], None]] = deque()
         self._spare = 0
         """The threads that lead or wait to."""
         self._addressed = True
-        self._stirred = self._starved = self._quiet = self._claiming = self._stopping = False
+        self._stirred = self._starved = self._quiet = self._stopping = False
 
     def enlist(self, agent: Agent) -> None:
         with self._lock:
@@ -68,7 +82,7 @@ class Crew:
 
     def busy(self) -> bool:
         """Whether a claim or a run is under way."""
-        return self._claiming or bool(self.runs)
+        return self._claiming.locked() or bool(self.runs)
 
     def roster(self) -> Roster:
         with self._lock:
@@ -87,6 +101,20 @@ class Crew:
             self._addressed = True
         self._stirred = True
         self._bell.ring()
+
+    def take(self, claim: Claimer) -> bool:
+        """`Signals.hand_over`, on the submitter's thread."""
+        if not self._claiming.acquire(blocking=False):
+            return False
+        try:
+            if self._stopping or (bid := self._bid("")) is None:
+                return False
+            self._start(bid, claim(bid.offer))
+            return True
+        finally:
+            self._claiming.release()
+            if self._jobs or self._stopping:
+                self._bell.ring()
 
     def defer(self, job: Callable[[], None]) -> None:
         """Have one of the crew's threads do `job`."""
@@ -136,23 +164,27 @@ class Crew:
 
     def _next_job(self) -> Callable[[], None] | None:
         while not self._jobs:
-            self._quiet = False
-            self._stirred = False
-            self._bell.wait(0)
-            if self.node.closed or (self._stopping and not self.runs):
+            if self.node.closed or (self._stopping and not self.busy()):
                 return None
-            try:
-                self._claiming = True
-                wait = math.inf if self._stopping else self._look_for_work()
-            except Exception as error:
-                self.node.complain(error)
-                wait, self._addressed = _RETRY_CLAIM, True
-            self._claiming = False
-            if not self._jobs:
-                self._quiet = wait > _LINGER
-                if not (self._stirred or self._bell.wait(min(wait, _POLL))):
-                    self._addressed = True
+            if self._stirred or (left := self._next_look - time.monotonic()) <= 0:
+                self._look()
+            else:
+                self._bell.wait(left)
         return self._jobs.popleft()
+
+    def _look(self) -> None:
+        if self._next_look and not self._stirred:  # No signal came, and one may have been missed.
+            self._addressed = True
+        self._quiet = False
+        self._stirred = False
+        try:
+            with self._claiming:
+                wait = math.inf if self._stopping else self._look_for_work()
+        except Exception as error:
+            self.node.complain(error)
+            wait, self._addressed = _RETRY_CLAIM, True
+        self._quiet = wait > _LINGER
+        self._next_look = time.monotonic() + min(wait, _POLL) if wait > 0 else 0.0
 
     def _look_for_work(self) -> float:
         """Claim what the agents can start. Returns the seconds until it is worth looking again unbidden."""
@@ -168,17 +200,25 @@ class Crew:
         return min(wait, self._claim(""))
 
     def _claim(self, target: str) -> float:
-        with self._lock:
-            picked = self._team.pick(target)
-            if picked is None:
-                self._starved = True
+        if (bid := self._bid(target)) is None:
+            with self._lock:
                 return math.inf if target else self._team.rest_left()
-            agent, stand_in = picked
-            offer, limit = self._team.offer(agent, stand_in, self.node.lease)
-        claimed_at, cancels = time.monotonic(), self.node.cancels
-        records, wait = self.node.queue.claim(self.type, target, limit, offer)
+        records, wait = self.node.queue.claim(self.type, target, bid.limit, bid.offer)
+        self._start(bid, records)
+        return 0.0 if records else wait + _HEAD_START * bid.offer.passed
+
+    def _bid(self, target: str) -> _Bid | None:
+        """A free agent's bid for a lane."""
+        with self._lock:
+            if (picked := self._team.pick(target)) is None:
+                self._starved = True
+                return None
+            return _Bid(*picked, *self._team.offer(*picked, self.node.lease), time.monotonic(), self.node.cancels)
+
+    def _start(self, bid: _Bid, records: list[Record]) -> None:
         if not records:
-            return wait + _HEAD_START * offer.passed
+            return
+        agent, stand_in, _, _, claimed_at, cancels = bid
         shares = [(agent, records)]
         if stand_in:
             with self._lock:
@@ -188,7 +228,6 @@ class Crew:
         runs = [self._begin(one, share, claimed_at) for one, share in shares if share]
         if cancels != self.node.cancels:  # A cancel since the claim could not find these runs yet.
             self.node.renew(task for run in runs for task in run.held.values())
-        return 0.0
 
     def _begin(self, agent: Agent, records: list[Record], claimed_at: float) -> Run:
         run = Run(self, agent, records, claimed_at)

@@ -4,6 +4,9 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
+from hermes_synapse._core.record import Offer, Record
+
+Claimer = Callable[[Offer], list[Record]]
 Waker = Callable[[str], object]
 """Is given the id of a task that may be over."""
 
@@ -12,6 +15,8 @@ class Switchboard:
     def __init__(self) -> None:
         self.stirrers: dict[str, Callable[[bool], None]] = {}
         """What wakes the workers of each type."""
+        self.takers: dict[str, Callable[[Claimer], bool]] = {}
+        """What gives a new task straight to a free worker of each type."""
         self._lock = threading.Lock()
         self._wakers: dict[str, tuple[Waker, ...]] = {}
         self._streams: tuple[Callable[[], object], ...] = ()
@@ -22,6 +27,9 @@ class Switchboard:
                 stir(addressed)
         elif type in self.stirrers:
             self.stirrers[type](addressed)
+
+    def hand_over(self, type: str, claim: Claimer) -> bool:
+        return type in self.takers and self.takers[type](claim)
 
     def finished(self, ids: Collection[str] | None) -> None:
         for wake_stream in self._streams:

@@ -66,6 +66,7 @@ class Workforce:
             if type not in self._node.crews:
                 self._node.crews[type] = Crew(type, self._node, self._watchdog, self._loop)
                 self._node.board.stirrers[type] = self._node.crews[type].stir
+                self._node.board.takers[type] = self._node.crews[type].take
             crew = self._node.crews[type]
             crew.enlist(agent)
         self._node.presence.tell(joining=True)

@@ -1,5 +1,6 @@
 """Costs, counted in SQLite's steps and in signals rather than in time."""
 
+import sqlite3
 import time
 from contextlib import closing
 
@@ -44,6 +45,20 @@ def steps_of_one_task(path, others):
 
 def test_a_task_costs_the_same_whatever_else_the_queue_holds(tmp_path):
     assert 100 < steps_of_one_task(tmp_path / "large.db", 1000) < 1.1 * steps_of_one_task(tmp_path / "small.db", 10)
+
+
+def test_a_wal_that_a_reader_made_long_is_emptied(tmp_path, monkeypatch):
+    monkeypatch.setattr("hermes_synapse.dispatch.queues.sqlite.file._LONG_WAL_BYTES", 1 << 20)
+    with opened(tmp_path / "q.db") as queue:
+        queue.sweep()
+        with closing(sqlite3.connect(tmp_path / "q.db")) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM totals").fetchall()
+            for _ in range(6):
+                add(queue, 1000)
+        assert (tmp_path / "q.db-wal").stat().st_size > 1 << 20
+        queue.sweep()
+        assert (tmp_path / "q.db-wal").stat().st_size == 0
 
 
 def test_another_process_wakes_workers_and_only_the_waiters_concerned(tmp_path):

@@ -47,6 +47,13 @@ class Signals(Protocol):
         stops running under an in-flight limit.
         """
 
+    def hand_over(self, type: str, claim: Callable[[Offer], list[Record]]) -> bool:
+        """If an agent of `type` is free, call `claim` now with its offer, and run the records that it started.
+
+        Says whether `claim` was called. This lets a queue store a new task and its claim in one write. It is the one
+        signal that may block, so it is sent from the submitter's thread and under no lock.
+        """
+
     def finished(self, ids: Collection[str] | None) -> None:
         """These tasks are over. None means that any may be, which costs a `get` of all that are `awaited`."""
 

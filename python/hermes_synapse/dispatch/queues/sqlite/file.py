@@ -15,6 +15,8 @@ from hermes_synapse.storage.failures import explain
 
 T = TypeVar("T")
 
+_LONG_WAL_BYTES = 64 << 20
+
 
 class Reader(Protocol):
     """A connection in a transaction, or the `File`."""
@@ -84,6 +86,12 @@ class File:
         if job.error is not None:
             raise job.error
         return job.value
+
+    def trim_wal(self) -> None:
+        """SQLite starts its WAL afresh only in a quiet moment, which busy processes may never leave it."""
+        with suppress(OSError):
+            if Path(f"{self.database.path}-wal").stat().st_size > _LONG_WAL_BYTES:
+                self.database.empty_wal(0.1)
 
     def close(self) -> None:
         with self._writer.write_lock:

@@ -17,6 +17,10 @@ _SHORTEST_NAP, _LONGEST_NAP = 0.001, 0.04
 _GROWTH = 1.1
 _FEW_AWAITED = 16
 
+_ENDED_SINCE = (
+    f"SELECT id, rank FROM tasks WHERE stage = {ENDED} AND lane = '' AND rank >= ? ORDER BY rank DESC LIMIT ?"
+)
+
 
 class Lookout:
     def __init__(self, file: File, signals: Signals) -> None:
@@ -42,14 +46,12 @@ class Lookout:
                     self._signals.finished(self._ended())
 
     def _ended(self) -> list[str] | None:
-        """The tasks that ended since the last look, unless it is cheaper to read all that are awaited."""
-        awaited = len(self._signals.awaited())
-        if awaited <= _FEW_AWAITED:
-            return None
-        found = self._file.execute(
-            f"SELECT id, rank FROM tasks WHERE stage = {ENDED} AND lane = '' AND rank >= ? ORDER BY rank DESC LIMIT ?",
-            (self._ended_since, awaited),
-        )
+        """Among others, the awaited tasks that have ended; or None if it is cheaper to read all that are awaited."""
+        awaited = list(self._signals.awaited())
+        if len(awaited) <= _FEW_AWAITED:
+            query = f"SELECT id FROM tasks WHERE id IN ({','.join('?' * len(awaited))}) AND +stage >= {ENDED}"
+            return [id for (id,) in self._file.execute(query, awaited)] if awaited else []
+        found = self._file.execute(_ENDED_SINCE, (self._ended_since, len(awaited)))
         if found:
             self._ended_since = found[0][1]
-        return [id for id, _ in found] if len(found) < awaited else None
+        return [id for id, _ in found] if len(found) < len(awaited) else None

@@ -1,36 +1,26 @@
 """The contract of a queue, on one SQLite file."""
 
-import math
 import sqlite3
 import time
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Claim, Counts, Gate, Offer, Options, Record
 from hermes_synapse.dispatch.queues.sqlite import rows
 from hermes_synapse.dispatch.queues.sqlite.address import Address
-from hermes_synapse.dispatch.queues.sqlite.file import File, Reader
+from hermes_synapse.dispatch.queues.sqlite.file import File
+from hermes_synapse.dispatch.queues.sqlite.lanes import Lanes, store_gate, targets
 from hermes_synapse.dispatch.queues.sqlite.lookout import Lookout
 from hermes_synapse.dispatch.queues.sqlite.retention import Retention
-from hermes_synapse.dispatch.queues.sqlite.schema import DELAYED, READY, RUNNING, lane
+from hermes_synapse.dispatch.queues.sqlite.schema import DELAYED, READY, RUNNING
 from hermes_synapse.errors import StorageError
 
 _SWEEP_SECONDS = 0.5
 _PAGE = 64
-_OPEN = Gate()
 
-_OUTLOOK = f"""SELECT
-    EXISTS (SELECT 1 FROM tasks WHERE stage = {READY} AND lane = ?1),
-    (SELECT min(rank) FROM tasks WHERE stage = {DELAYED} AND lane = ?1),
-    (SELECT gate FROM gates WHERE type = ?2)"""
-_IN_FLIGHT = f"SELECT count(*) FROM tasks WHERE stage = {RUNNING} AND lane = ?"
-_PROMOTE = f"UPDATE tasks SET stage = {READY}, rank = priority WHERE stage = {DELAYED} AND lane = ? AND rank <= ?"
-_NEXT = f"SELECT n, {rows.RECORD} FROM tasks WHERE stage = {READY} AND lane = ? ORDER BY rank, n LIMIT ?"
-_NEXT_LANE = f"""SELECT min(next) FROM (
-    SELECT min(lane) AS next FROM tasks WHERE stage = {READY} AND lane > ?1
-    UNION ALL SELECT min(lane) FROM tasks WHERE stage = {DELAYED} AND lane > ?1)"""
 _OVERDUE = f"""SELECT id FROM tasks WHERE stage = {RUNNING} AND rank <= ?1
     UNION ALL SELECT id FROM tasks WHERE expires <= ?1 LIMIT 512"""
 _STAGES = {"waiting": f"stage IN ({READY}, {DELAYED})", "running": f"stage = {RUNNING}"}
@@ -46,84 +36,52 @@ class SqliteQueue:
         self._signals = options.signals
         self._retention = Retention(self._file, options)
         self._lookout = Lookout(self._file, options.signals)
-        self._limited: set[str] = set()
-        """The types that have been seen with an in-flight limit."""
-        self._last_filled: str | None = None
-        """The lane to which this process last added, until a claim has looked there. None if it never added."""
+        self._lanes = Lanes()
+        self._last_filled: tuple[str, str] | None = None
+        """The type and target of the tasks that this process last added, until a claim has looked for them."""
+        self._has_added = False
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
-        def work(connection: sqlite3.Connection) -> tuple[list[Record], Sequence[Record]]:
-            known = {record.id: record for _, record in rows.find(connection, "id", ids)}
-            new = [record for record in records if record.id not in known] if known else records
-            end = len(records)
-            if capacity is not None:
-                room = max(capacity - connection.execute("SELECT unfinished FROM totals").fetchone()[0], 0)
-                if room < len(new):
-                    end, new = records.index(new[room]), new[:room]
-            if new:
-                rows.insert(connection, new, time.time())
-                connection.execute("UPDATE totals SET unfinished = unfinished + ?", (len(new),))
-            return list(map(known.get, ids[:end], records)), new
+        stored: list[Record] = []
 
-        ids = [record.id for record in records]
-        stored, new = self._file.write(work)
-        if new:
-            self._last_filled = lane(new[0].type, new[0].target)
-        self._tell(new)
+        def write(offer: Offer | None) -> list[Record]:
+            try:
+                stored[:], new = self._file.write(partial(self._lanes.add, records, capacity, offer))
+            except BaseException as error:
+                if offer is not None and not isinstance(error, Exception):
+                    self._take_back(records[0])
+                raise
+            if new and new[0].status == "running":
+                return new
+            if new:
+                self._last_filled = new[0].type, new[0].target
+                self._tell(new)
+            return []
+
+        self._has_added = True
+        if len(records) != 1 or records[0].target or not self._signals.hand_over(records[0].type, write):
+            write(None)
         return stored
 
+    def _take_back(self, new: Record) -> None:
+        """Ctrl-C tends to come during the flush, and so after a claim that no worker will now hear of."""
+        with suppress(StorageError):
+            self.update([new.id], lambda record, _: record.created == new.created and record.release(1))
+
     def claim(self, type: str, target: str, limit: int, offer: Offer) -> Claim:
-        name = lane(type, target)
-
-        def work(connection: sqlite3.Connection) -> tuple[list[rows.Row], list[rows.Row], float]:
-            now = time.time()
-            allowed, wait, gate, next_due = self._outlook(connection, type, name, limit, now)
-            if not allowed:
-                return [], [], wait
-            if next_due <= now:
-                connection.execute(_PROMOTE, (name, now))
-            started: list[rows.Row] = []
-            refused: list[rows.Row] = []
-            for row in rows.load(connection.execute(_NEXT, (name, allowed))):
-                (started if offer.take(row[1], now) else refused).append(row)
-            rows.start(connection, started)
-            if refused:
-                rows.store(connection, refused, 0, now)
-            if gate.spend(len(started), now):
-                _store_gate(connection, type, gate)
-            return started, refused, 0.0
-
+        if self._last_filled == (type, target):
+            self._last_filled = None
         # Workers that have nothing to do stay clear of the write lock.
-        if name != self._last_filled:
-            allowed, wait, _, _ = self._outlook(self._file, type, name, limit, time.time())
-            if not allowed:
-                return Claim([], wait)
-        self._last_filled = ""
+        elif wait := self._lanes.outlook(self._file, type, target, limit, time.time()).wait:
+            return Claim([], wait)
         # A power cut that undoes a claim has also ended its worker, and leaves the task waiting as it should.
-        started, refused, wait = self._file.write(work, flush=False)
+        started, refused, wait = self._file.write(partial(self._lanes.claim, type, target, limit, offer), flush=False)
         if refused:
             self._tell([record for _, record in refused])
         return Claim([record for _, record in started], wait)
 
-    def _outlook(self, reader: Reader, type: str, name: str, limit: int, now: float) -> tuple[int, float, Gate, float]:
-        """How many tasks of a lane may start, the wait if none, the gate, and when a delayed task is next due."""
-        [(ready, next_due, stored)] = reader.execute(_OUTLOOK, (name, type))
-        gate, running = _OPEN if stored is None else Gate.load(stored), 0
-        next_due = math.inf if next_due is None else next_due
-        if gate.in_flight:
-            self._limited.add(type)
-            [(running,)] = reader.execute(_IN_FLIGHT, (type,))
-        allowed, wait = gate.allowance(limit, running, now)
-        if not ready and next_due > now:
-            allowed, wait = 0, max(wait, next_due - now)
-        return allowed, wait, gate, next_due
-
     def addressed(self, type: str) -> list[str]:
-        targets = []
-        name = prefix = lane(type, "")
-        while (name := self._file.execute(_NEXT_LANE, (name,))[0][0]) and name.startswith(prefix):
-            targets.append(name[len(prefix) :])
-        return targets
+        return targets(self._file, type)
 
     def update(self, ids: Sequence[str], change: Change) -> list[Record | None]:
         def work(connection: sqlite3.Connection) -> dict[str, Record]:
@@ -147,7 +105,7 @@ class SqliteQueue:
         for record in records:
             if record.over:
                 ended.append(record.id)
-            if record.type in self._limited:
+            if record.type in self._lanes.limited:
                 stirred[record.type] = True
             elif record.status == "waiting" and not stirred.get(record.type):
                 stirred[record.type] = bool(record.target)
@@ -184,7 +142,7 @@ class SqliteQueue:
             stored = connection.execute("SELECT gate FROM gates WHERE type = ?", (type,)).fetchone()
             gate = Gate() if stored is None else Gate.load(stored[0])
             change(gate, time.time())
-            _store_gate(connection, type, gate)
+            store_gate(connection, type, gate)
 
         self._file.write(work)
         self._signals.work(type, True)
@@ -220,14 +178,11 @@ class SqliteQueue:
         while time.monotonic() < deadline and (overdue := self._file.execute(_OVERDUE, (time.time(),))):
             self.update([id for (id,) in overdue], Record.age)
         self._retention.enforce(deadline)
+        self._file.trim_wal()
 
     def close(self) -> None:
         self._lookout.close()
-        if self._last_filled is not None:  # Where all programs are short-lived, no one else would sweep.
+        if self._has_added:  # Where all programs are short-lived, no one else would sweep.
             with suppress(StorageError):
                 self.sweep()
         self._file.close()
-
-
-def _store_gate(connection: sqlite3.Connection, type: str, gate: Gate) -> None:
-    connection.execute("REPLACE INTO gates VALUES (?, ?)", (type, gate.dump()))

@@ -33,6 +33,10 @@ def load(found: Iterable[Any]) -> list[Row]:
     return [(n, unpack(envelope, state)) for n, envelope, state in found]
 
 
+def copy(record: Record) -> Record:
+    return unpack(pack_envelope(record), pack_state(record))
+
+
 def find(reader: Reader, column: str, keys: Sequence[object]) -> list[Row]:
     """The rows whose `column` is among `keys`."""
     if len(keys) > _MAX_VARIABLES:
