@@ -4,17 +4,20 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_synapse._base.files import decode_text, read_text
 from hermes_synapse.config import Config
-from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask
+from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
 from hermes_synapse.dispatch.checks import check_amount, check_name
 from hermes_synapse.dispatch.info import PRIORITIES
+from hermes_synapse.dispatch.node import chunks
 from hermes_synapse.dispatch.options import TaskOptions
 from hermes_synapse.dispatch.task_file import TaskLine, parse_tasks
 from hermes_synapse.errors import InputError
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
 
 _RATE = re.compile(r"(?:(.+)=)?\s*([0-9]*\.?[0-9]+)\s*(?:/\s*(s|sec|second|m|min|minute|h|hour))?\s*", re.IGNORECASE)
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600}
+_AT_ONCE = 256
+
+_HELD = "tasks that another process holds: %d. If it has died, they run again when its lease ends"
+_DRAINING = "finishing the tasks that are running; Ctrl-C or another SIGTERM kills them"
 
 _logger = logging.getLogger("hermes_synapse.dispatch")
 
@@ -78,6 +85,44 @@ def result_line(info: TaskInfo) -> dict[str, object]:
     }
 
 
+def check_ids(dispatcher: Dispatcher, tasks: Iterable[TaskLine]) -> Counter[str]:
+    """Refuse an id that means another task in the queue. Counts the tasks that it knows already, by status."""
+    statuses: Counter[str] = Counter()
+    for task in tasks:
+        with suppress(UnknownTask):
+            known = dispatcher.info(task.id)
+            if not known.erased and (known.type, known.goal, known.payload) != (task.type, task.goal, task.payload):
+                raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to a different task")
+            statuses[known.status] += 1
+    return statuses
+
+
+def submit_all(
+    dispatcher: Dispatcher, tasks: Iterable[TaskLine], options: TaskOptions, *, at_once: int = _AT_ONCE
+) -> Iterator[Handle]:
+    """Submit `tasks` with `options` where they have none of their own. Neighbours that are alike share a commit."""
+    # Workers start on the first task before the last is submitted, so the urgent ones go in first.
+    usual = options.get("priority") or "normal"
+    ordered = sorted(tasks, key=lambda task: PRIORITIES.index(task.options.get("priority") or usual))
+    for (type, own), alike in groupby(ordered, lambda task: (task.type, task.options)):
+        for some in chunks(alike, at_once):
+            goals, ids = [task.goal for task in some], [task.id for task in some]
+            try:
+                handles = dispatcher.submit_many(type, [t.payload for t in some], goal=goals, ids=ids, **options | own)
+            except InputError as error:
+                raise error.__class__(f"{some[0].where}{' or after' * (len(some) > 1)}: {error}") from None
+            yield from handles
+
+
+def finish_running(workers: Sequence[Worker], announce: Callable[[], None]) -> None:
+    """The answer to `Drain`. `announce` is called once no more tasks can start."""
+    for worker in workers:
+        worker.close()
+    announce()
+    for worker in workers:
+        worker.join()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     tasks: Sequence[TaskLine]
@@ -88,6 +133,7 @@ class Job:
     """For the tasks that do not set their own."""
     rates: Sequence[tuple[str | None, float]] = ()
     queue: str | None = None
+    lease: float | None = None
 
     def __post_init__(self) -> None:
         if self.queue is None:  # Otherwise the agents may be elsewhere, which `run` finds out.
@@ -106,10 +152,11 @@ class Job:
     ) -> None:
         """Run the tasks, and `report` each as it ends. Any exception kills the commands that are running."""
         brief = task_briefer(briefer) if briefer else None
-        with Dispatcher(self.queue, briefer=brief, router=router, config=config) as dispatcher:
+        with Dispatcher(self.queue, lease=self.lease, briefer=brief, router=router, config=config) as dispatcher:
             if self.queue is not None:
                 self._check_served({type for type, status in dispatcher.status().items() if status.agents})
-                self._check_ids(dispatcher)
+                if running := check_ids(dispatcher, self.tasks)["running"]:
+                    _logger.warning(_HELD, running)
             self._limit(dispatcher)
             workers = [dispatcher.worker(type, function, concurrency=self.workers) for type, function in self.agents]
             unreported: dict[str, Handle] = {}
@@ -118,11 +165,7 @@ class Job:
                     del unreported[info.id]
                     report(info)
             except Drain:
-                for worker in workers:
-                    worker.close()
-                _logger.warning("finishing the tasks that are running; Ctrl-C or another SIGTERM kills them")
-                for worker in workers:
-                    worker.join()
+                finish_running(workers, lambda: _logger.warning(_DRAINING))
                 for handle in filter(Handle.done, unreported.values()):
                     report(handle.info())
 
@@ -135,13 +178,6 @@ class Job:
                     f"{task.where}: no agent for the type {task.type!r}. Add --agent '{task.type}=COMMAND'{others}"
                 )
 
-    def _check_ids(self, dispatcher: Dispatcher) -> None:
-        for task in self.tasks:
-            with suppress(UnknownTask):
-                known = dispatcher.info(task.id)
-                if not known.erased and (known.type, known.goal, known.payload) != (task.type, task.goal, task.payload):
-                    raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to a different task")
-
     def _limit(self, dispatcher: Dispatcher) -> None:
         rates = dict(self.rates)
         status = dispatcher.status() if rates else {}
@@ -150,12 +186,7 @@ class Job:
                 dispatcher.limit(type, rate=rate, in_flight=status[type].in_flight if type in status else None)
 
     def _submit(self, dispatcher: Dispatcher, unreported: dict[str, Handle]) -> Iterator[Handle]:
-        # Workers start on the first task before the last is submitted, so the urgent ones go in first.
-        for task in sorted(self.tasks, key=lambda task: PRIORITIES.index(task.options.get("priority") or "normal")):
-            try:
-                options = self.options | task.options
-                handle = dispatcher.submit(task.type, task.payload, goal=task.goal, id=task.id, **options)
-            except InputError as error:
-                raise type(error)(f"{task.where}: {error}") from None
-            unreported[task.id] = handle
+        # In memory there is no commit to share, and a drain must find the handle of every task that has started.
+        for handle in submit_all(dispatcher, self.tasks, self.options, at_once=_AT_ONCE if self.queue else 1):
+            unreported[handle.id] = handle
             yield handle

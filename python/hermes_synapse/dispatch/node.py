@@ -36,6 +36,8 @@ class Settings:
     retention: float = 7 * _DAY
     id_retention: float = 90 * _DAY
     capacity: int = 1_000_000
+    queue: str | None = None
+    """The URL for the commands that need a shared queue."""
 
     def __post_init__(self) -> None:
         check_amount(self.lease, "lease")

@@ -110,7 +110,7 @@ def _task(where: str, value: object, file_name: str, occurrences: Counter[str]) 
     goal = check_text(fields.get("goal", ""), "the goal", MAX_VALUE_BYTES)
     payload = fields.get("payload")
     encode(payload, "the payload", MAX_VALUE_BYTES)
-    options = cast(TaskOptions, {key: _option(key, fields[key]) for key in _OPTIONS if key in fields})
+    options = cast(TaskOptions, {key: parse_option(key, fields[key]) for key in _OPTIONS if key in fields})
     if options:
         make_template(type, options)
 
@@ -125,7 +125,8 @@ def _task(where: str, value: object, file_name: str, occurrences: Counter[str]) 
     return TaskLine(where, check_name(id, "the id"), type, goal, payload, options)
 
 
-def _option(name: str, value: object) -> object:
+def parse_option(name: str, value: object) -> object:
+    """An option of a task, from the way people write it."""
     if not isinstance(value, str) or name == "context":
         return value
     if name == "priority":

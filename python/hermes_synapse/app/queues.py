@@ -1,0 +1,70 @@
+"""Which shared queue the commands use, and a worker process on it."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hermes_synapse.app.dispatching import Drain, finish_running
+from hermes_synapse.config import Config
+from hermes_synapse.dispatch import Dispatcher, Task
+from hermes_synapse.dispatch.journal import Journal
+from hermes_synapse.dispatch.node import Settings
+from hermes_synapse.dispatch.queues.sqlite.address import is_sqlite, parse, url_of
+from hermes_synapse.errors import InputError
+
+QUEUE_FILE = "tasks.db"
+
+
+def _named_queue(config: Config) -> str | None:
+    """The URL in the environment or the settings, unless the caller chose a store of its own."""
+    if config.store not in (None, config.home):
+        return None
+    return os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
+
+
+def queue_url(given: str | None, config: Config) -> str:
+    """The URL of the shared queue: `given`, or the configured one, or the store's file."""
+    url = _named_queue(config) if given is None else given
+    if url is None:
+        try:
+            return url_of(config.require_store_path(QUEUE_FILE))
+        except InputError as error:
+            raise InputError(f"there is no queue. Name one with --queue URL; otherwise {error}") from None
+    if url.lower().startswith("memory://"):
+        raise InputError("no other process could see a queue in memory: use sqlite:///tasks.db or nats://host:4222")
+    return url
+
+
+def missing_file(url: str) -> Path | None:
+    """The file that opening the queue would create."""
+    if is_sqlite(url) and not os.path.exists(path := parse(url).path):  # noqa: PTH110 (Path.exists can raise)
+        return path.absolute()
+    return None
+
+
+def serve(
+    url: str,
+    agents: Sequence[tuple[str, Callable[[Task], object]]],
+    *,
+    concurrency: int,
+    lease: float | None,
+    name: str | None,
+    config: Config,
+) -> None:
+    """Run the queue's tasks until `Drain` is raised. Any other exception kills the commands that are running."""
+    if name is not None and len({type for type, _ in agents}) < len(agents):
+        raise InputError("two agents of one type cannot share a name: start a worker for each, or leave --name out")
+    journal, new, workers = Journal(config, None), missing_file(url), []
+    with Dispatcher(url, lease=lease, config=config) as dispatcher:
+        if new:
+            journal.log(logging.INFO, "queue_created", path=str(new))
+        try:
+            for type, function in agents:
+                workers.append(dispatcher.worker(type, function, agent=name, concurrency=concurrency))
+                journal.log(logging.INFO, "started", type=type, agent=workers[-1].agent, concurrency=concurrency)
+            while True:
+                time.sleep(0.5)  # A signal that lands on another thread is only handled between sleeps.
+        except Drain:
+            finish_running(workers, lambda: journal.log(logging.INFO, "draining"))
