@@ -247,6 +247,14 @@ def test_openclaw_events_are_read_in_any_letter_case(tmp_path, memory):
     assert said(memory) == {"I like tea"}
 
 
+def test_no_display_name_stops_a_sync(tmp_path, memory):
+    sender = {"senderId": "7", "senderName": "\ud83d" + "x" * 2000, "senderIdentity": {"pluginId": "telegram"}}
+    chain = openclaw.events({"role": "user", "content": "hello", "__openclaw": sender})
+    (file := tmp_path / "s.jsonl").write_text("\n".join(map(json.dumps, chain)))
+    sync(file, memory=memory)
+    assert memory.search("hello", peer="telegram:7")[0].speaker.endswith("xxx")
+
+
 def work(host, session, *commands, **columns):
     """A request whose commands succeed, except those that begin with `!`."""
     host.chat(session, "run the checks", **columns)
@@ -267,6 +275,9 @@ def test_a_long_task_shows_which_commands_are_missing(host, memory):
     note = "The command `python` was not found on this machine; `python3` worked in its place"
     assert (memory.curated().memory, memory.curated().user, memory.card()) == ((note,), (), [])
 
+    work(host, "guest", "python app.py", **direct_chat("7"))
+    sync(memory=memory)
+    assert len(memory.facts()) == 1
     work(host, "later", "python app.py")
     sync(memory=memory)
     assert [fact.state for fact in memory.facts(state=None)] == ["archived"]

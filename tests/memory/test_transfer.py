@@ -130,6 +130,11 @@ def test_a_bad_line_is_named_and_nothing_changes(empty, bad, cause):
     assert exported(empty) == before
 
 
+def test_the_empty_file_of_a_failed_export_is_refused(empty):
+    with pytest.raises(InputError, match="is empty"):
+        empty.import_jsonl(io.BytesIO(b"\n"))
+
+
 def test_an_export_never_replaces_a_database(tmp_path):
     with Memory(tmp_path / "store") as memory:
         for name in ("store", "state.db"):

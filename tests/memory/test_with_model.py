@@ -106,3 +106,9 @@ def test_the_model_sees_no_secret_and_no_automated_turn(memory, server):
 def test_a_message_undone_while_the_model_thinks_teaches_nothing(memory, server):
     server.reply = lambda _: str(memory.withdraw("s"))
     assert memory.observe("I like tea", session="s") == [] == memory.facts()
+
+
+def test_erasing_asks_no_model(memory, server):
+    memory.add_messages([{"text": f"I like tea. {UNRULY}."}])
+    assert memory.clear() == 1
+    assert not server.requests

@@ -15,10 +15,14 @@ from hermes_synapse.memory.holdings import stored_messages
 from hermes_synapse.memory.messages import Hit, Scope
 from hermes_synapse.privacy import Redactor, door
 from hermes_synapse.text import ranking
+from hermes_synapse.text.dates import Period, find_dates
+from hermes_synapse.text.tokens import terms
 from hermes_synapse.transcripts import Turn, open_source
 
 if TYPE_CHECKING:
     from hermes_synapse.memory import Memory
+
+_JOBS = 0.4  # the weight of a search whose best result is automated, which `rescale` cannot see
 
 
 class Found(NamedTuple):
@@ -45,11 +49,18 @@ def search(
     with histories.existing_memory(config) or nullcontext() as memory:
         reading = histories.read(files or histories.default_source(config), memory, audience, config, agent)
         searcher = _Searcher(memory, reading, door(config), limit)
-        scope, asked = Scope(sorted(audience.peers), reading.agent, since=start), ranking.parse_query(query)
-        if asked.periods and not asked.terms:
-            first, end = asked.periods[0]
+        scope = Scope(sorted(audience.peers), reading.agent, since=start)
+        if period := _only_a_period(query):
+            first, end = period
             return Found(searcher.latest(replace(scope, since=max(first, start or first), until=end)), reading.notes)
         return Found(searcher.best(query, scope), reading.notes)
+
+
+def _only_a_period(query: str) -> Period | None:
+    """The period that `query` names, if it asks for nothing else."""
+    asked = ranking.parse_query(query)
+    of_dates = {term for mention in find_dates(query, asked.now) for term in terms(mention.phrase)}
+    return asked.periods[0] if asked.periods and of_dates.issuperset(asked.terms) else None
 
 
 class _Searcher(NamedTuple):
@@ -75,11 +86,11 @@ class _Searcher(NamedTuple):
             return groups[0] if groups else []
         tops = rescale(query, [[hit.text for hit in hits[:COMPARED]] for hits in groups])
         scaled = [
-            replace(hit, score=hit.score * top / hits[0].score)
+            replace(hit, score=hit.score * top / hits[0].score * (_JOBS if hits[0].automated else 1))
             for hits, top in zip(groups, tops, strict=True)
             for hit in hits
         ]
-        return sorted(_distinct(scaled), key=lambda hit: (hit.automated, -hit.score))[: self.limit]
+        return sorted(_distinct(scaled), key=lambda hit: -hit.score)[: self.limit]
 
     def latest(self, scope: Scope) -> list[Hit]:
         """What people said comes first; the output of jobs gets what room is left."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hermes_synapse.memory.facts import claims, reading
 from hermes_synapse.memory.facts.model import Draft
-from hermes_synapse.memory.facts.schema import column
+from hermes_synapse.memory.facts.schema import column, within
 from hermes_synapse.memory.messages import Scope, StoredMessage
 from hermes_synapse.memory.parts import Parts
 from hermes_synapse.memory.sync.records import Records
@@ -33,11 +33,15 @@ def learn(parts: Parts, records: Records, requests: Iterable[Request]) -> int:
     learned = 0
     for request in sorted(requests, key=lambda request: request.goal.time):
         origin, runs = request.goal.origin, list(_runs(request))
-        if origin.automated or not origin.certain or not runs or not (goal := _stored_goal(parts, records, request)):
+        if origin.automated or not origin.certain or not runs:
             continue
-        _archive_outdated(parts, goal, {run.program for run in runs if run.error is None})
-        if request.answer is not None and len(request.calls) >= _LEAST_CALLS:
-            learned += sum(_note(parts, goal, program, text) for program, text in _missing(runs).items())
+        working = {run.program for run in runs if run.error is None}
+        outdated = _notes_on(parts, working, parts.ledger.person(origin.peer, origin.agent))
+        missing = _missing(runs) if request.answer is not None and len(request.calls) >= _LEAST_CALLS else {}
+        if (outdated or missing) and (goal := _stored_goal(parts, records, request)):
+            for row in outdated:
+                parts.ledger.retract(row, goal.row, goal.time)
+            learned += sum(_note(parts, goal, program, text) for program, text in missing.items())
     return learned
 
 
@@ -90,10 +94,10 @@ def _note(parts: Parts, goal: StoredMessage, program: str, text: str) -> bool:
     return True
 
 
-def _archive_outdated(parts: Parts, goal: StoredMessage, working: set[str]) -> None:
-    with parts.db.write() as connection:
-        query = "SELECT row FROM facts INDEXED BY facts_on_tools WHERE category = 'tools' AND state = 'current'"
-        rows = column(connection, f"{query} AND agent = ?", goal.agent)
-        for row, fact in zip(rows, reading.load(connection, rows), strict=True):
-            if str(fact.metadata.get("missing")) in working:
-                parts.ledger.retract(row, goal.row, goal.time)
+def _notes_on(parts: Parts, programs: set[str], person: Scope) -> list[int]:
+    condition, parameters = within(person)
+    query = "SELECT row FROM facts INDEXED BY facts_on_tools WHERE category = 'tools' AND state = 'current'"
+    with parts.db.read() as connection:
+        rows = column(connection, f"{query} AND {condition}", *parameters)
+        facts = reading.load(connection, rows)
+    return [row for row, fact in zip(rows, facts, strict=True) if str(fact.metadata.get("missing")) in programs]

@@ -12,6 +12,8 @@ from hermes_synapse.memory.sync.erased import ErasedTurns
 from hermes_synapse.memory.sync.records import Record, Records
 from hermes_synapse.transcripts import Turn
 
+_SPEAKER_CHARACTERS = 200
+
 
 class SessionWriter:
     """Lives within one write transaction."""
@@ -48,7 +50,7 @@ class SessionWriter:
         name, own = self.records.get(session) or Record(self._name_for(session, turns), frozenset())
         stored = self._stored(name)
         if not stored:
-            return Record(name, frozenset()), [_message(turn, name) for turn in self._erased.without(turns, name)]
+            return Record(name, frozenset()), [self._message(turn, name) for turn in self._erased.without(turns, name)]
         others = self.records.rows_of_others(name)
         pairs, missing = self._pair(stored, turns)
         gone = [each.row for each in stored if each.row in own and each.row not in pairs and each.row not in others]
@@ -59,7 +61,7 @@ class SessionWriter:
         # An id can belong to another message: one from a copy of this history that has since gone its own way.
         taken = {each.id for each in self._stored(name)}
         missing = [turn._replace(id=turn.id + self._suffix) if turn.id in taken else turn for turn in missing]
-        return Record(name, frozenset(pairs)), [_message(turn, name) for turn in missing]
+        return Record(name, frozenset(pairs)), [self._message(turn, name) for turn in missing]
 
     def _name_for(self, session: str, turns: Sequence[Turn]) -> str:
         """Two sources may hold one conversation, as a backup does, or only use the same name."""
@@ -104,6 +106,16 @@ class SessionWriter:
                 missing.append(turn)
         return pairs, missing
 
+    def _message(self, turn: Turn, session: str) -> dict[str, object]:
+        id_, role, text, time, origin = turn
+        # Anybody can choose a display name that the store would refuse, and with it the whole sync.
+        speaker = origin.speaker and self._parts.clean(origin.speaker)[:_SPEAKER_CHARACTERS]
+        return {
+            "id": id_, "role": role, "text": text, "time": time, "session": session, "speaker": speaker,
+            "agent": origin.agent, "peer": origin.peer, "chat": origin.chat, "group": origin.group,
+            "automated": origin.automated, "certain": origin.certain,
+        }  # fmt: skip
+
     def _relabel(self, turns: Mapping[int, Turn]) -> None:
         # In two steps, because one message may take over the id of another.
         self._connection.execute(f"UPDATE messages SET id = hex(randomblob(16)) WHERE row IN ({numbers(turns)})")
@@ -116,12 +128,3 @@ class SessionWriter:
 def _has_moved(message: StoredMessage, pairs: Mapping[int, Turn], others: set[int]) -> bool:
     turn = pairs.get(message.row)
     return turn is not None and message.row not in others and (turn.id, turn.time) != (message.id, message.time)
-
-
-def _message(turn: Turn, session: str) -> dict[str, object]:
-    id_, role, text, time, origin = turn
-    return {
-        "id": id_, "role": role, "text": text, "time": time, "session": session, "speaker": origin.speaker,
-        "agent": origin.agent, "peer": origin.peer, "chat": origin.chat, "group": origin.group,
-        "automated": origin.automated, "certain": origin.certain,
-    }  # fmt: skip
