@@ -74,10 +74,11 @@ def test_a_question_about_a_time_returns_that_period(synced, question):
     assert texts("search", question) == ["fired the kiln", "cone six", "swept up"]
 
 
-def test_a_date_alone_returns_that_day(host):
+@pytest.mark.parametrize("question", ["what happened on 4 March 2025?", "2025年3月4日做了什么"])
+def test_a_date_alone_returns_that_day(host, question):
     host.chat("then", "fired the kiln", "cone six", time=time.mktime((2025, 3, 4, 12, 0, 0, 0, 0, -1)))
     host.chat("other", "4 March 2025 was a Tuesday")
-    assert texts("search", "what happened on 4 March 2025?") == ["fired the kiln", "cone six"]
+    assert texts("search", question) == ["fired the kiln", "cone six"]
 
 
 def test_facts_are_listed_and_explained(synced):

@@ -60,7 +60,9 @@ def _only_a_period(query: str) -> Period | None:
     """The period that `query` names, if it asks for nothing else."""
     asked = ranking.parse_query(query)
     of_dates = {term for mention in find_dates(query, asked.now) for term in terms(mention.phrase)}
-    return asked.periods[0] if asked.periods and of_dates.issuperset(asked.terms) else None
+    # A Chinese pair that begins in the date, as 日做 in 16日做了什么, is no word of its own.
+    others = [term for term in asked.terms if (term if term.isascii() else term[0]) not in of_dates]
+    return asked.periods[0] if asked.periods and not others else None
 
 
 class _Searcher(NamedTuple):
