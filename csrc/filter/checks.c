@@ -37,7 +37,7 @@ static size_t card(const uint8_t *match, size_t length, size_t before) {
     }
     if (count == 16 && is_series(digits)) return 0;
     if (passes_luhn(digits, count)) return length;
-    /* What looked like a fifth group may be the security code after a shorter number. */
+    /* What looked like a fifth group may be the security code after a shorter number. Both go. */
     return count > 16 && !syn_is_digit(match[end_of_16]) && passes_luhn(digits, 16) ? length : 0;
 }
 

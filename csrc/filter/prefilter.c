@@ -5,8 +5,10 @@
 
 #include "platform.h"
 
-/* Where the entry of a pair is, in words. Those of small letters lie together, which suits the cache. */
-SYN_INLINE uint16_t offset_of(uint8_t first, uint8_t second) { return (uint16_t)(first << 6 | (second & 31) << 1); }
+/* Where the entries of sixteen pairs are, in words. Those of small letters lie together, which suits the cache. */
+SYN_INLINE void portable_offsets(const uint8_t *symbols, uint16_t *offsets) {
+    for (unsigned i = 0; i < 16; i++) offsets[i] = (uint16_t)(symbols[i] << 6 | (symbols[i + 1] & 31) << 1);
+}
 
 /* Bit i is set if byte i is not zero. */
 SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
@@ -38,6 +40,11 @@ typedef __m128i halves;
 #define EITHER _mm_or_si128
 #define LEFT _mm_slli_epi64
 #define RIGHT _mm_srli_epi64
+SYN_INLINE void vector_offsets(const uint8_t *symbols, uint16_t *offsets) {
+    __m128i firsts = LOAD(symbols), seconds = _mm_slli_epi16(_mm_and_si128(LOAD(symbols + 1), _mm_set1_epi8(31)), 3);
+    STORE(offsets, _mm_srli_epi16(_mm_unpacklo_epi8(seconds, firsts), 2));
+    STORE(offsets + 8, _mm_srli_epi16(_mm_unpackhi_epi8(seconds, firsts), 2));
+}
 SYN_INLINE uint64_t open_starts(halves bits) {
     int closed = _mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_set1_epi8(-1)));
     return (uint8_t)~(closed & closed >> 8);
@@ -49,6 +56,11 @@ typedef uint64x2_t halves;
 #define EITHER vorrq_u64
 #define LEFT vshlq_n_u64
 #define RIGHT vshrq_n_u64
+SYN_INLINE void vector_offsets(const uint8_t *symbols, uint16_t *offsets) {
+    uint8x16_t firsts = vld1q_u8(symbols), seconds = vshlq_n_u8(vld1q_u8(symbols + 1), 3);
+    vst1q_u16(offsets, vshrq_n_u16(vreinterpretq_u16_u8(vzip1q_u8(seconds, firsts)), 2));
+    vst1q_u16(offsets + 8, vshrq_n_u16(vreinterpretq_u16_u8(vzip2q_u8(seconds, firsts)), 2));
+}
 SYN_INLINE uint64_t open_starts(halves bits) {
     return nonzero_bytes(~(vgetq_lane_u64(bits, 0) & vgetq_lane_u64(bits, 1)));
 }
@@ -67,20 +79,27 @@ SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint16_t *offsets, 
     return open_starts(low);
 }
 #else
+#define vector_offsets portable_offsets
 #define vector_step portable_step
 #endif
 
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
-    /* The text is padded with NULs, which the table allows wherever a match may end. Whole blocks of a fixed size let
-     * the compiler turn the loop over the pairs into a few vector instructions. */
-    uint8_t padded[SYN_PREFILTER_SPAN + 64];
     uint16_t offsets[SYN_PREFILTER_SPAN + 32];
-    size_t pairs = count + 7, copied = length < pairs + 1 ? length : pairs + 1, found = 0;
-    memcpy(padded, symbols, copied);
-    memset(padded + copied, 0, 32);
-    for (size_t block = 0; block < pairs; block += 16)
-        for (size_t i = 0; i < 16; i++) offsets[block + i] = offset_of(padded[block + i], padded[block + i + 1]);
+    size_t pairs = count + 7, found = 0;
+    for (size_t at = 0; at < pairs; at += 16) {
+        /* The end is read from a copy padded with NULs, which the table allows wherever a match may end. */
+        uint8_t padded[32];
+        const uint8_t *next = padded;
+        if (SYN_LIKELY(at + 17 <= length)) {
+            next = symbols + at;
+        } else {
+            memset(padded, 0, sizeof padded);
+            if (at < length) memcpy(padded, symbols + at, length - at);
+        }
+        if (vector) vector_offsets(next, offsets + at);
+        else portable_offsets(next, offsets + at);
+    }
 
     uint64_t carry[2] = {UINT64_MAX >> 8, UINT64_MAX >> 8};
     for (size_t block = 0; block < pairs; block += 64) {

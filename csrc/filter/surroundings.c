@@ -19,7 +19,8 @@ syn_span syn_find_marker(const uint8_t *text, size_t from, size_t length, const 
         at = (size_t)(found - text);
         size_t start = at - 3, name = start + OPENING_LENGTH;
         if (name >= length || memcmp(text + start, OPENING, OPENING_LENGTH)) continue;
-        const uint8_t *close = memchr(text + name, ']', length - name > SYN_MAX_KIND ? SYN_MAX_KIND + 1 : length - name);
+        size_t room = length - name > SYN_MAX_KIND ? SYN_MAX_KIND + 1 : length - name;
+        const uint8_t *close = memchr(text + name, ']', room);
         if (close && is_listed(text + name, (size_t)(close - text) - name, kinds))
             return (syn_span){start, (size_t)(close - text) + 1};
     }
@@ -30,7 +31,8 @@ size_t syn_before_open_marker(const uint8_t *text, size_t length) {
     for (size_t size = 1; size <= length && size <= OPENING_LENGTH + SYN_MAX_KIND; size++) {
         const uint8_t *start = text + length - size;
         if (*start == ']' || *start == '\n') break;
-        if (*start == '[') return memcmp(start, OPENING, size < OPENING_LENGTH ? size : OPENING_LENGTH) ? length : length - size;
+        if (*start != '[') continue;
+        return memcmp(start, OPENING, size < OPENING_LENGTH ? size : OPENING_LENGTH) ? length : length - size;
     }
     return length;
 }
@@ -86,8 +88,7 @@ uint8_t syn_json_quoting(const uint8_t *text, size_t length, syn_span span) {
     while (at && span.start - at < SYN_REACH && first != ':' && syn_is_one_of(text[at - 1], "0123456789.-,:[] \t\r\n"))
         if (text[--at] > ' ') first = text[at];
     if (!at) return first == '[' && text[span.end] != ' ';
-    if (text[at - 1] == ' ') at--;
-    if (!at || text[at - 1] != '"' || (first != ':' && first != ',')) return 0;
+    if (text[at - 1] != '"' || (first != ':' && first != ',')) return 0;
     uint8_t quoting = 1;
     while (quoting < 8 && at > quoting && text[at - 1 - quoting] == '\\') quoting++;
     return quoting;

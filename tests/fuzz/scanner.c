@@ -1,5 +1,5 @@
-/* The secret filter with its built-in rules, on texts spliced from the beginnings of secrets. The vector paths must agree
- * with the portable ones, and a stream with the whole text. Buffers have exact sizes, so ASan sees any stray read. */
+/* The secret filter with its built-in rules, on texts spliced from the beginnings of secrets. The vector paths must
+ * agree with the portable ones, and a stream with the whole text. Buffers have exact sizes, for ASan's sake. */
 #include <string.h>
 
 #include "filter/prefilter.h"
@@ -68,7 +68,8 @@ static syn_findings scan_in_pieces(fuzz_run *run, const syn_filter *filter, syn_
         piece.last = end >= text.length;
         syn_text part = text;
         part.length = (piece.last ? text.length : end) - (size_t)piece.offset;
-        part.characters = copy_of((const uint8_t *)text.characters + piece.offset * text.width, part.length * text.width);
+        const uint8_t *first = (const uint8_t *)text.characters + piece.offset * text.width;
+        part.characters = copy_of(first, part.length * text.width);
         FUZZ_CHECK(syn_scan(filter, part, &piece, &findings));
         free((void *)part.characters);
         piece.offset = piece.settled > SYN_CONTEXT ? piece.settled - SYN_CONTEXT : 0;

@@ -1,4 +1,4 @@
-# cython: auto_pickle=False
+# cython: auto_pickle=False, binding=False, always_allow_keywords=False
 """The secret filter's scanner over `str`. Texts are read in place, and come back as they are if nothing is found."""
 
 cimport cython
