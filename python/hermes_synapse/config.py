@@ -26,6 +26,7 @@ _NAMES = (
     "memory",
     "topics",
     "skills",
+    "plugin",
     "llm",
     "embed",
     "delivery",

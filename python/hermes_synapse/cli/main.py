@@ -2,26 +2,16 @@
 
 import io
 import logging
-import pkgutil
 import sys
-from importlib import import_module
 
 import click
 
 from hermes_synapse.cli import commands
+from hermes_synapse.cli.groups import PackageGroup
 from hermes_synapse.errors import InputError, MissingExtraError, SynapseError
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
-
+class _Commands(PackageGroup):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -30,7 +20,11 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, InputError | MissingExtraError) else 1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    package=commands.__name__,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="hermes-synapse")
 def cli() -> None:
     """Route briefed, secret-free tasks to many agents.

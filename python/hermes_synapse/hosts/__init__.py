@@ -1,0 +1,1 @@
+"""The programs that we live in, and their installers."""
