@@ -19,7 +19,7 @@ enum { NEIGHBOURS = 2 };
 #define SESSION 1.0f
 #define ANSWER 0.8f
 #define EARLIER_TURN 0.4f /* two and four turns back, which in a dialogue are the same speaker's */
-#define EXTRA 2.0f
+#define EXTRA 3.0f
 
 /* What the query names */
 #define SPEAKER 0.8f
