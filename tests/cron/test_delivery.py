@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from hermes_synapse.app.delivery import send_message
 from hermes_synapse.cron.delivery import DeliveryError, http
-from hermes_synapse.cron.delivery.environment import variable
 from hermes_synapse.cron.delivery.targets import split_message
+from hermes_synapse.cron.environment import variable
 from hermes_synapse.errors import InputError
 from tests.support.model_server import Raw
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from urllib.error import HTTPError
-from urllib.parse import quote, urlsplit, urlunsplit
 
-from hermes_synapse.errors import InputError, SynapseError
+from hermes_synapse.cron.urls import opener_for
+from hermes_synapse.errors import SynapseError
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504})
 _MAX_ANSWER_BYTES = 1 << 16
 
@@ -40,32 +39,6 @@ class Answer:
     problem: str = ""
     body: Mapping[str, object] = field(default_factory=dict)
     wait: float | None = None
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    # A redirect would turn the POST into a GET that loses the message, and hand the token to another host.
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
-
-
-def opener_for(url: str) -> urllib.request.OpenerDirector:
-    """An opener that follows no redirect, and takes no proxy to reach this machine."""
-    direct = urlsplit(url).hostname in LOOPBACK
-    return urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if direct else None))
-
-
-def checked_url(url: str, what: str) -> str:
-    """`url` as a request can carry it. `what` names it in an error."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and parts.username is None
-        host = parts.netloc.encode("idna").decode()
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError(f"{what} must be an http:// or https:// address with a host, and with no user or password")
-    path, query = (quote(part, safe="%/:=&?~+!$,;'@()*[]") for part in (parts.path, parts.query))
-    return urlunsplit((parts.scheme, host, path, query, ""))
 
 
 def post(url: str, value: object, headers: Mapping[str, str], patience: Patience) -> Answer:

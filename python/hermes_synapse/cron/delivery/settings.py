@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hermes_synapse.config import SETTINGS_FILE, Config, parse_peer
-from hermes_synapse.cron.delivery.environment import variable
-from hermes_synapse.cron.delivery.http import Patience, checked_url
+from hermes_synapse.cron.delivery.http import Patience
 from hermes_synapse.cron.delivery.targets import File, Stdout, Target, Telegram, Webhook
+from hermes_synapse.cron.environment import variable
+from hermes_synapse.cron.urls import checked_url
 from hermes_synapse.errors import InputError
 
 

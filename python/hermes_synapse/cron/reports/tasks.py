@@ -1,0 +1,91 @@
+"""Open tasks, from `wake-state/tasks.json` and from a queue."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from zoneinfo import ZoneInfo
+
+from hermes_synapse._base.files import parse_json, read_text
+from hermes_synapse._base.settings import setting_name
+from hermes_synapse.cron.reports.urgency import fold, labels
+from hermes_synapse.cron.zones import moment
+from hermes_synapse.errors import InputError
+from hermes_synapse.text.dates import parse_since
+
+if TYPE_CHECKING:
+    from hermes_synapse.dispatch import TaskInfo
+
+_TITLES = ("title", "name", "task", "goal", "text", "content", "description")
+
+
+class OpenTask(NamedTuple):
+    text: str
+    urgent: bool = False
+
+
+def listed_tasks(home: Path, now: float, zone: ZoneInfo | None, note: Callable[[str], None]) -> list[OpenTask]:
+    file = home / "wake-state" / "tasks.json"
+    try:
+        text = read_text(file) if file.exists() else ""
+        items = parse_json(text, file) if text.strip() else []
+    except InputError as error:
+        note(f"the task list was left out: {error}")
+        return []
+    if isinstance(items, dict):
+        items = _fields(items).get("tasks")
+    if not isinstance(items, list):
+        note(f'the task list was left out: {file} must hold a list, or {{"tasks": [...]}}')
+        return []
+    entries = [_fields(item) if isinstance(item, dict) else {"title": item} for item in items]
+    titled = [(title, entry) for entry in entries if (title := _text(entry, *_TITLES))]
+    if len(titled) < len(entries):
+        note(f"tasks without a title were left out of {file}: {len(entries) - len(titled)}")
+    return [_task(title, entry, now, zone) for title, entry in titled if not _is_closed(entry)]
+
+
+def queued_tasks(tasks: Iterable["TaskInfo"]) -> list[OpenTask]:
+    """A line for each type and status, since a queue may hold thousands."""
+    groups: dict[tuple[str, str], tuple[int, str]] = {}
+    for task in tasks:
+        count, goal = groups.get((task.type, task.status), (0, task.goal))
+        groups[task.type, task.status] = count + 1, goal
+    return [
+        OpenTask(f"{type} ({count:,} {status}): {goal}".removesuffix(": "), status == "failed")
+        for (type, status), (count, goal) in groups.items()
+    ]
+
+
+def _fields(item: Mapping[str, object]) -> dict[str, object]:
+    return {setting_name(name): value for name, value in item.items()}
+
+
+def _text(entry: Mapping[str, object], *names: str) -> str:
+    values = (entry.get(name) for name in names)
+    return next(filter(None, (str(value).strip() for value in values if isinstance(value, str | int | float))), "")
+
+
+def _is_closed(entry: Mapping[str, object]) -> bool:
+    return fold(_text(entry, "status", "state")) in labels("closed") or True in map(entry.get, ("done", "completed"))
+
+
+def _task(title: str, entry: Mapping[str, object], now: float, zone: ZoneInfo | None) -> OpenTask:
+    status, priority = _text(entry, "status", "state"), _text(entry, "priority")
+    due = _text(entry, "due", "due_date", "due_at", "deadline")
+    day = _day(due, now, zone)
+    urgent = not labels("open_urgent").isdisjoint((fold(status), fold(priority)))
+    details = ", ".join(filter(None, (status, priority and f"priority {priority}", due and f"due {day or due}")))
+    is_due = day is not None and day <= moment(now, zone).date()
+    return OpenTask(f"{title} ({details})" if details else title, urgent or is_due)
+
+
+def _day(text: str, now: float, zone: ZoneInfo | None) -> date | None:
+    """Only a date with its year counts: nobody knows when a "Friday" in a file was written."""
+    with suppress(ValueError, OverflowError, OSError):
+        if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?", text):
+            return moment(float(text), zone).date()
+        if re.search(r"[0-9]{4}", text):
+            return moment(parse_since(text, now, zone), zone).date()
+    return None
