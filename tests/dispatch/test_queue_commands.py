@@ -244,7 +244,7 @@ def test_the_queue_comes_from_the_store_or_the_settings(hermes_home, tmp_path):
     assert not (hermes_home / "tasks.db").exists()
     assert str(hermes_home / "tasks.db") in run("submit", "t").stderr
     (hermes_home / "synapse.yaml").write_text(f"dispatch:\n  queue: sqlite:///{tmp_path / 'set.db'}\n")
-    assert "set.db" in run("submit", "t").stderr
+    assert "set.db" in run("submit", "other").stderr
     assert str(tmp_path / "tasks.db") in run("submit", "t", "--store", tmp_path).stderr
     assert "created" not in run("submit", "t", "--store", tmp_path).stderr
     assert json.loads(run("status", "--json", "--store", hermes_home).stdout)["types"]["t"]["waiting"] == 1

@@ -17,16 +17,13 @@ from hermes_synapse.errors import InputError
 QUEUE_FILE = "tasks.db"
 
 
-def _named_queue(config: Config) -> str | None:
-    """The URL in the environment or the settings, unless the caller chose a store of its own."""
-    if config.store not in (None, config.home):
-        return None
-    return os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
-
-
-def queue_url(given: str | None, config: Config) -> str:
-    """The URL of the shared queue: `given`, or the configured one, or the store's file."""
-    url = _named_queue(config) if given is None else given
+def queue_url(given: str | None, store: Path | None, config: Config) -> str:
+    """The URL of the shared queue: `given`, the file in `store`, the configured one, or the file in the Hermes home."""
+    url = given
+    if url is None and store is not None:
+        return url_of(store.expanduser() / QUEUE_FILE)
+    if url is None:
+        url = os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
     if url is None:
         try:
             return url_of(config.require_store_path(QUEUE_FILE))

@@ -13,7 +13,7 @@ from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
     from hermes_synapse.app.briefs import Briefer
-    from hermes_synapse.dispatch import Dispatcher
+    from hermes_synapse.dispatch import Dispatcher, Task
     from hermes_synapse.dispatch.options import TaskOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -76,14 +76,16 @@ def open_briefer(source: Path | None, peers: list[str] | None, tokens: int | Non
     return briefer
 
 
-def open_queue(queue: str | None, config: Config, **options: Any) -> "Dispatcher":
+def open_queue(
+    queue: str | None, store: Path | None, config: Config, briefer: "Callable[[Task], str] | None" = None
+) -> "Dispatcher":
     """The shared queue. Creating its file is noted, since a typo would do that too."""
     from hermes_synapse.app.queues import missing_file, queue_url
     from hermes_synapse.dispatch import Dispatcher
 
-    url = queue_url(queue, config)
+    url = queue_url(queue, store, config)
     new = missing_file(url)
-    dispatcher = Dispatcher(url, config=config, **options)
+    dispatcher = Dispatcher(url, briefer=briefer, config=config)
     if new:
         note(f"created the queue {new}")
     return dispatcher
@@ -95,7 +97,7 @@ def existing_queue(queue: str | None, store: Path | None) -> "Dispatcher":
     from hermes_synapse.dispatch import Dispatcher
 
     config = Config.load(store=store)
-    url = queue_url(queue, config)
+    url = queue_url(queue, store, config)
     if (path := missing_file(url)) is None:
         return Dispatcher(url, config=config)
     if queue is None and config.store and path == (config.store / QUEUE_FILE).absolute() and path.parent.is_dir():

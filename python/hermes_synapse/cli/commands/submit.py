@@ -1,7 +1,7 @@
 """`hermes-synapse submit`"""
 
 import os
-from dataclasses import replace
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -76,23 +76,24 @@ def command(
     spelled = {name: value if name == "batch" else parse_option(name, value) for name, value in given.items()}
     options = checked_options(peers, cast("TaskOptions", spelled))
     config = config_for(None if source is None else open_source(source))
-    config = config if store is None else replace(config, store=store.expanduser())
     asked = source or peers or tokens is not None
     briefer = task_briefer(open_briefer(source, peers, tokens, config)) if asked else None
 
     failed = False
-    with open_queue(queue, config, briefer=briefer) as dispatcher:
+    with open_queue(queue, store, config, briefer) as dispatcher:
         check_ids(dispatcher, tasks)
         handles = submit_all(dispatcher, tasks, options)
         if wait:
             for info in dispatcher.as_completed(handles):
                 print_json(result_line(info))
                 failed |= info.status != "done"
-        elif as_json:
-            print_json({"ids": [handle.id for handle in handles]})
         else:
-            for handle in handles:
-                click.echo(handle.id)
+            deque(handles, maxlen=0)  # Drawing a handle is what submits its task.
+            ids = [task.id for task in tasks]
+            if as_json:
+                print_json({"ids": ids})
+            elif ids:
+                click.echo("\n".join(ids))
     if failed:
         raise click.exceptions.Exit(1)
 

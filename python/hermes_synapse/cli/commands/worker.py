@@ -31,9 +31,9 @@ def command(
     from hermes_synapse.app.queues import queue_url, serve
     from hermes_synapse.privacy import door
 
-    config = Config.load(store=store)
+    config = Config.load()
     parsed = [parse_agent(agent) for agent in agents]
-    url = queue_url(queue, config)
+    url = queue_url(queue, store, config)
     with _json_log(door(config).redact), draining():
         try:
             serve(url, parsed, concurrency=workers, lease=lease, name=name, config=config)
