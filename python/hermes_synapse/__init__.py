@@ -24,12 +24,14 @@ _NAMES_BY_MODULE = {
     "context.briefs": "Brief",
     "context.checkpoints": "Checkpoints",
     "context.topics": "TopicTracker",
+    "app.skills": "trace_tasks",
     "app.briefs": "Briefer brief",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:
     from hermes_synapse.app.briefs import Briefer, brief
+    from hermes_synapse.app.skills import trace_tasks
     from hermes_synapse.context.briefs import Brief
     from hermes_synapse.context.checkpoints import Checkpoints
     from hermes_synapse.context.topics import TopicTracker
@@ -125,4 +127,5 @@ __all__ = [
     "jaccard",
     "redact",
     "topic_part",
+    "trace_tasks",
 ]

@@ -4,15 +4,20 @@ import weakref
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.app import histories
 from hermes_synapse.app.histories import Since, config_for
+from hermes_synapse.app.skills import Cards
 from hermes_synapse.config import Config
 from hermes_synapse.context.briefs import Brief, BriefSettings, Composer, Section, TranscriptHistory
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy import door
 from hermes_synapse.transcripts import Curated, open_source
+
+if TYPE_CHECKING:
+    from hermes_synapse.skills import Skills
 
 __all__ = ["Briefer", "brief", "config_for"]
 
@@ -38,6 +43,7 @@ class Briefer:
     setting `brief.tokens`, or 1,500. `since` is a time, a `timedelta`, or a text such as `24h` or `yesterday`.
     With `chat`, such as `telegram:-100200`, the briefs are for that chat's members and draw on nothing else.
     `store` is the folder of a store to draw on too; by default the configured one, if persistence is on.
+    A brief carries the matching card of that store, or of `skills`.
     """
 
     def __init__(
@@ -49,6 +55,7 @@ class Briefer:
         since: Since | None = None,
         chat: str | None = None,
         store: StrPath | None = None,
+        skills: "Skills | None" = None,
         config: Config | None = None,
     ) -> None:
         files = None if source is None else open_source(source)
@@ -78,10 +85,11 @@ class Briefer:
             compose = StoreComposer(
                 memory, audience, redactor, settings, reading.agent, start, unsynced, reading.outdated
             ).compose
-        self._compose = lru_cache(maxsize=128)(partial(compose, sections=sections))  # tasks share goals
+        self._compose = lru_cache(maxsize=128)(lambda query, card: compose(query, card + sections))  # tasks share goals
+        self._cards = Cards(config, skills)
 
-    def brief(self, query: str | None = None) -> Brief:
-        """The curated memory, the facts and exchanges that bear on `query`, and the latest turns."""
+    def brief(self, query: str | None = None, *, task_type: str | None = None) -> Brief:
+        """The card of `task_type` or of a like goal, memory, what bears on `query`, and the latest turns."""
         if not isinstance(query, str | None):
             raise InputError(f"a brief's query must be text or None, not {type(query).__name__}")
-        return self._compose(query)
+        return self._cards.brief(partial(self._compose, query), query, task_type)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_synapse._base.files import decode_text, read_text
+from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
 from hermes_synapse.dispatch.checks import check_amount, check_name
@@ -68,7 +69,7 @@ def task_briefer(briefer: "Briefer") -> Callable[[Task], str]:
 
     def brief(task: Task) -> str:
         about = task.goal.strip() or (json.dumps(task.payload, ensure_ascii=False) if task.payload else None)
-        return briefer.brief(about).text
+        return briefer.brief(about, task_type=task.type).text
 
     return brief
 
@@ -152,7 +153,11 @@ class Job:
     ) -> None:
         """Run the tasks, and `report` each as it ends. Any exception kills the commands that are running."""
         brief = task_briefer(briefer) if briefer else None
-        with Dispatcher(self.queue, lease=self.lease, briefer=brief, router=router, config=config) as dispatcher:
+        config = config or Config.load()
+        with (
+            tracing_router(config, router) as router,
+            Dispatcher(self.queue, lease=self.lease, briefer=brief, router=router, config=config) as dispatcher,
+        ):
             if self.queue is not None:
                 self._check_served({type for type, status in dispatcher.status().items() if status.agents})
                 if running := check_ids(dispatcher, self.tasks)["running"]:

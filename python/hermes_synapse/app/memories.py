@@ -7,6 +7,7 @@ from functools import partial
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.app import histories
+from hermes_synapse.app.skills import sync_traces
 from hermes_synapse.config import Config
 from hermes_synapse.context.briefs import Brief, BriefSettings, Section
 from hermes_synapse.context.briefs.stored import StoreComposer
@@ -28,6 +29,8 @@ class Synced:
     withdrawn: int
     facts: int
     """Stated or confirmed."""
+    traces: int
+    """Requests that led to tool calls."""
     notes: tuple[str, ...]
 
 
@@ -59,7 +62,8 @@ def sync(
     with nullcontext(memory) if memory else open_memory(config) as memory:
         tally = Mirror(memory, files).sync(prune=prune, progress=progress and partial(progress, "Sessions"))
         tally.facts += memory.derive(progress=progress and partial(progress, "Learning"))
-    return Synced(**asdict(tally), notes=tuple(files.notes))
+        traces = sync_traces(files, memory, config)
+    return Synced(**asdict(tally), traces=traces, notes=tuple(files.notes))
 
 
 def brief_from(

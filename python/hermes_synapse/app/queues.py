@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hermes_synapse.app.dispatching import Drain, finish_running
+from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Dispatcher, Task
 from hermes_synapse.dispatch.journal import Journal
@@ -54,7 +55,7 @@ def serve(
     if name is not None and len({type for type, _ in agents}) < len(agents):
         raise InputError("two agents of one type cannot share a name: start a worker for each, or leave --name out")
     journal, new, workers = Journal(config, None), missing_file(url), []
-    with Dispatcher(url, lease=lease, config=config) as dispatcher:
+    with tracing_router(config) as router, Dispatcher(url, lease=lease, router=router, config=config) as dispatcher:
         if new:
             journal.log(logging.INFO, "queue_created", path=str(new))
         try:

@@ -19,3 +19,9 @@ def people(memory: Memory) -> Counter[tuple[str, str]]:
         for agent, peer, messages in connection.execute(query):
             counts[agent, peer] += messages
     return counts
+
+
+def erased(memory: Memory) -> list[tuple[str, str, object]]:
+    """The agent, session and id of each message that was erased."""
+    with parts_of(memory).db.read() as connection:
+        return connection.execute("SELECT agent, session, id FROM message_tombstones").fetchall()

@@ -16,6 +16,7 @@ MAX_ALIGNED = 200
 
 _REQUIRED_SHARE = 0.8
 _OPTIONAL_SHARE = 0.2
+_MANY_RUNS = 10  # with fewer, where the search begins can decide a close vote
 _ENOUGH_STRAYS = 4  # to tell that they seldom have the same name
 
 
@@ -25,6 +26,7 @@ class Path:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names[:MAX_ALIGNED]
         self._places: dict[str, int] = {}
+        self._matched: dict[tuple[str, ...], list[tuple[int, int]]] = {}
         for place, name in enumerate(self.names):
             self._places[name] = self._places.get(name, 0) | 1 << place
 
@@ -37,6 +39,11 @@ class Path:
 
     def matches(self, steps: Sequence[str]) -> list[tuple[int, int]]:
         """Those steps as (place in `steps`, place in this run)."""
+        if (key := tuple(steps)) not in self._matched:
+            self._matched = {key: self._trace_back(steps)}
+        return self._matched[key]
+
+    def _trace_back(self, steps: Sequence[str]) -> list[tuple[int, int]]:
         rows, pairs = self._rows(steps), []
         step, place = len(steps), len(self.names) - 1
         while step and place >= 0:
@@ -76,10 +83,11 @@ class Alignment:
         self._paths = [(Path(names), count) for names, count in counts.most_common()]
         self.runs = counts.total()
 
-    def consensus(self) -> list[str]:
+    def consensus(self, guess: Sequence[str] = ()) -> list[str]:
+        """A good `guess`, such as the consensus of nearly the same runs, saves most of the work."""
         if not self.runs:
             return []
-        steps = list(self._paths[0][0].names)
+        steps = list(guess if guess and self.runs >= _MANY_RUNS else self._paths[0][0].names)
         # Each change lowers the distance to the runs, or keeps it and shortens the steps, so this ends.
         while self._drop_minorities(steps) | self._add_majorities(steps):
             pass
@@ -199,9 +207,11 @@ class Alignment:
                 if name in names:
                     votes.update(dict.fromkeys(places, count))
         # Votes come from one of several equally good alignments, so the likeliest places are tried in earnest.
-        trials = [[*steps[:place], name, *steps[place:]] for place, _ in votes.most_common(4)]
-        best = max(trials, key=self._common, default=steps)
-        if self._common(best) - self._common(steps) < least or len(steps) >= MAX_ALIGNED:
+        trials = [[*steps[:place], name, *steps[place:]] for place, count in votes.most_common(4) if 2 * count >= least]
+        if not trials or len(steps) >= MAX_ALIGNED:
+            return False
+        best = max(trials, key=self._common)
+        if self._common(best) - self._common(steps) < least:
             return False
         steps[:] = best
         return True

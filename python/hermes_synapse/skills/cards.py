@@ -4,6 +4,8 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from sqlite3 import Connection
 from statistics import fmean
 from typing import Any
@@ -18,7 +20,24 @@ from hermes_synapse.skills.store import Outline, Task
 RECENT_RUNS = 100
 """Pitfalls and the statistics of steps come from this many of the latest runs."""
 
+_CACHED = 64
 _Z = 1.645  # a one-sided 95% bound
+
+
+class Cache:
+    """The briefs of a batch ask for the same card again and again. Whatever changes a card changes its task's row."""
+
+    def __init__(self) -> None:
+        self._built: dict[Task, SkillCard] = {}
+
+    def get(self, connection: Connection, task: Task) -> SkillCard:
+        if (card := self._built.get(task)) is None:
+            if len(self._built) >= _CACHED:
+                self._built.clear()
+            card = self._built[task] = build(connection, task)
+        # The caller may change what it gets.
+        statistics, example = dict(card.step_statistics), deepcopy(card.example_inputs)
+        return replace(card, steps=list(card.steps), step_statistics=statistics, example_inputs=example)
 
 
 def build(connection: Connection, task: Task) -> SkillCard:

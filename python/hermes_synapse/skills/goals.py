@@ -49,6 +49,11 @@ def _index(connection: Connection, row: int | None, text: str) -> None:
     connection.execute(f"INSERT INTO {TABLE} (rowid, terms) VALUES (?, ?)", (row, " ".join(terms(text))))
 
 
+def says_enough(goal: str) -> bool:
+    """False for "go on" or "yes, please", which mean nothing without what came before."""
+    return sum(word.weight for word in _words(goal[:_GOAL_CHARACTERS])) >= 2
+
+
 def similar(connection: Connection, goal: str, least: float, *, with_card: bool) -> list[str]:
     """The types of the tasks that are at least so similar to `goal`, the most similar first."""
     goal = goal[:_GOAL_CHARACTERS]

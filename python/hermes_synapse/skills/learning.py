@@ -36,14 +36,15 @@ def _review(connection: Connection, task: Task, settings: SkillSettings) -> None
     if old and not unordered and not _due(task, settings):
         return
     alignment = Alignment(store.latest_paths(connection, task, ALIGNED_RUNS))
-    steps = alignment.consensus()
+    steps = alignment.consensus(old.steps if old else ())
     task = store.update_task(connection, task, reviewed=task.runs)
     if old is None or (unordered and steps):
         store.add_version(connection, task, "learned", steps, alignment.runs)
     elif steps == old.steps:
         store.confirm_version(connection, task, alignment.runs)
     elif steps and _improvement(alignment, old, steps) >= settings.min_improvement:
-        task = store.add_version(connection, task, "learned", steps, alignment.runs)
+        # An evolved text stays: it has won a measurement, and following it is what may have changed the steps.
+        task = store.add_version(connection, task, "learned", steps, alignment.runs, old.instructions)
         store.update_task(connection, task, rewrites=task.rewrites + 1)
 
 

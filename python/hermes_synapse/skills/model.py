@@ -1,12 +1,14 @@
 """Runs, and what is learned from them. Times are Unix seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from hermes_synapse._base.times import Time
 
 Source = Literal["learned", "evolved", "imported"]
+Evaluator = Callable[[str, Any], float | tuple[float, Any]]
+"""Scores a card's text on one example, higher being better, and may add feedback for the model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,21 @@ class Version:
     """How many successful runs bear out `steps`."""
     instructions: str | None = None
     """The text that evolution found. It takes the place of the one made from the steps."""
+
+
+@dataclass(frozen=True)
+class Evolution:
+    """What one evolution found."""
+
+    adopted: bool
+    text: str
+    """The best text of the search: the card's own, if no other did better there."""
+    before: float | None
+    """The mean score of the card's text on the held-out examples. None if there was no other text to compare."""
+    after: float | None
+    held_out: int
+    evaluator_calls: int
+    model_calls: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,6 +49,8 @@ _TABLES = (
     # The wordings by which a card is found: its type, and some goals of its runs.
     "CREATE TABLE goals (row INTEGER PRIMARY KEY, task INTEGER NOT NULL, text TEXT NOT NULL, UNIQUE (task, text))",
     "CREATE VIRTUAL TABLE goal_terms USING fts5 (terms, tokenize = 'ascii')",
+    # How far each host's transcripts have been read.
+    "CREATE TABLE sessions (source TEXT, session TEXT, revision TEXT NOT NULL, PRIMARY KEY (source, session))",
 )
 
 

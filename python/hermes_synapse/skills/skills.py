@@ -1,26 +1,32 @@
 """The public face of skills."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse._base.times import Time
-from hermes_synapse.config import Config
+from hermes_synapse.config import SETTINGS_FILE, Config
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy import door
 from hermes_synapse.skills import cards, goals, learning, legacy, schema, store
+from hermes_synapse.skills.export import export
 from hermes_synapse.skills.intake import Intake, StepLike
-from hermes_synapse.skills.model import Run, SkillCard, Version
+from hermes_synapse.skills.model import Evaluator, Evolution, Run, SkillCard, Version
 from hermes_synapse.skills.settings import SkillSettings
 from hermes_synapse.skills.store import Task
 from hermes_synapse.skills.tracing import OpenStep, Trace, current_trace
 from hermes_synapse.storage import Database, Format, Legacy
 from hermes_synapse.text.tokens import index_version
 
+if TYPE_CHECKING:
+    from hermes_synapse.models.llm import ChatModel
+
 _MOST_ROWS = 2**62
+_RUNS_FOR_EVOLUTION = 500
 
 
 class Skills:
@@ -50,6 +56,7 @@ class Skills:
         chosen = {name: value for name, value in gates.items() if value is not None}
         self._settings = replace(self._config.section("skills", SkillSettings), **chosen)
         self._intake = Intake(door(self._config))
+        self._cards = cards.Cache()
         original = Legacy(legacy.recognise, self._take_in)
         self._database = Database(path, Format("skills store", schema.APPLICATION_ID, schema.MIGRATIONS, original))
         self._database.require_index(goals.TABLE, index_version(), goals.rebuild)
@@ -101,7 +108,7 @@ class Skills:
         """The card of exactly this type, or None while too few of its runs have succeeded."""
         with self._database.read() as connection:
             task = self._task(connection, task_type)
-            return cards.build(connection, task) if task and task.version else None
+            return self._cards.get(connection, task) if task and task.version else None
 
     def cards(self) -> list[SkillCard]:
         """Every card, by type."""
@@ -145,6 +152,50 @@ class Skills:
                 raise InputError(f"the card {task.type!r} has no {which}: it is at {task.version} of {len(numbers)}")
             return cards.build(connection, store.restore_version(connection, task, wanted))
 
+    def evolve(
+        self,
+        task_type: str,
+        evaluator: Evaluator,
+        *,
+        examples: Iterable[Any] | None = None,
+        model: "ChatModel | None" = None,
+        max_calls: int = 100,
+        max_model_calls: int = 10,
+        seed: int = 0,
+    ) -> Evolution:
+        """Have a model rewrite the card's text, and adopt the result only if it wins on held-out examples.
+
+        `evaluator(text, example)` returns a score, higher being better, or `(score, feedback)`. It is called at most
+        `max_calls` times. Examples default to the runs' goals and inputs, and the model to the `llm` settings.
+        """
+        from hermes_synapse.models.llm import configured_model
+        from hermes_synapse.skills.evolution import Budget, Search, example_of
+
+        budget = Budget(max_calls, max_model_calls)
+        with self._database.read() as connection:
+            task = self._task_with_card(connection, task_type)
+            card, runs = cards.build(connection, task), store.latest_runs(connection, task, _RUNS_FOR_EVOLUTION)
+        chosen = model or configured_model(self._config)
+        if chosen is None:
+            raise InputError(
+                f"evolution needs a model: set llm.base_url and llm.model in {self._config.home / SETTINGS_FILE}"
+            )
+        with nullcontext() if model else closing(chosen):
+            examples = map(example_of, runs) if examples is None else examples
+            found = Search(evaluator, examples, chosen, budget, self._intake, seed).run(card, runs)
+        if found.adopted:
+            with self._database.write() as connection:
+                task = self._task_with_card(connection, task_type)
+                current = store.current_version(connection, task)
+                store.add_version(connection, task, "evolved", current.steps, current.runs, found.text)
+        return found
+
+    def export(self, task_type: str, folder: StrPath | None = None) -> Path:
+        """Write the card as `folder/NAME/SKILL.md`, by default among Hermes's skills. An edited file is an error."""
+        with self._database.read() as connection:
+            card = cards.build(connection, self._task_with_card(connection, task_type))
+        return export(card, self._config.home / "skills" if folder is None else Path(folder).expanduser())
+
     def remove(self, task_type: str) -> bool:
         """Erase a type's runs, goals and card, from the disk too. False if there were none."""
         with self._database.write() as connection:
@@ -166,6 +217,15 @@ class Skills:
         run = self._intake.run(run)
         self._learn([run])
         return str(run.id)
+
+    def _record_and_count(self, runs: Iterable[Run], others: Mapping[str, Sequence[tuple[bool, float]]]) -> None:
+        """`others` are the success and seconds of further runs, by type, which go only into the totals."""
+        whole = [self._intake.run(run) for run in runs]
+        with self._database.write() as connection:
+            for task_type, outcomes in others.items():
+                task = store.ensure_task(connection, self._intake.name(task_type, "a task type"))
+                store.count_runs(connection, task, outcomes)
+            self._learn(whole)
 
     def _learn(self, runs: list[Run]) -> int:
         with self._database.write() as connection:

@@ -63,9 +63,24 @@ def update_task(connection: Connection, task: Task, **changes: Any) -> Task:
 
 
 def delete_task(connection: Connection, task: Task) -> None:
-    connection.execute("DELETE FROM goal_terms WHERE rowid IN (SELECT row FROM goals WHERE task = ?)", (task.task,))
-    for table in ("goals", "versions", "runs", "tasks"):
+    delete_goals(connection, task)
+    for table in ("versions", "runs", "tasks"):
         connection.execute(f"DELETE FROM {table} WHERE task = ?", (task.task,))
+
+
+def delete_goals(connection: Connection, task: Task) -> None:
+    connection.execute("DELETE FROM goal_terms WHERE rowid IN (SELECT row FROM goals WHERE task = ?)", (task.task,))
+    connection.execute("DELETE FROM goals WHERE task = ?", (task.task,))
+
+
+def delete_run(connection: Connection, id: str) -> tuple[Task, str] | None:
+    """Its task and its goal, if it was there."""
+    query = "SELECT success, runs.seconds, goal, tasks.* FROM runs JOIN tasks USING (task) WHERE id = ?"
+    if (row := connection.execute(query, (id,)).fetchone()) is None:
+        return None
+    success, seconds, goal, *task = row
+    connection.execute("DELETE FROM runs WHERE id = ?", (id,))
+    return count_runs(connection, Task(*task), [(success, seconds)], -1), goal
 
 
 def unknown_runs(connection: Connection, runs: Iterable[Run]) -> list[Run]:
@@ -84,14 +99,21 @@ def add_runs(connection: Connection, task: Task, runs: Sequence[Run]) -> Task:
     """Store runs that have been through the `Intake`."""
     rows = ((run.id, task.task, run.success, run.time, run.seconds, run.error, *_texts(run)) for run in runs)
     connection.executemany("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    durations = [run.seconds for run in runs if run.success and run.seconds is not None]
+    return count_runs(connection, task, [(run.success, run.seconds) for run in runs])
+
+
+def count_runs(
+    connection: Connection, task: Task, outcomes: Sequence[tuple[bool, float | None]], sign: int = 1
+) -> Task:
+    """Add the success and the seconds of each run to the totals, or with a `sign` of -1 take them out."""
+    durations = [seconds for success, seconds in outcomes if success and seconds is not None]
     return update_task(
         connection,
         task,
-        runs=task.runs + len(runs),
-        successes=task.successes + sum(run.success for run in runs),
-        timed=task.timed + len(durations),
-        seconds=task.seconds + sum(durations),
+        runs=task.runs + sign * len(outcomes),
+        successes=task.successes + sign * sum(success for success, _ in outcomes),
+        timed=task.timed + sign * len(durations),
+        seconds=task.seconds + sign * sum(durations),
         updated_at=time.time(),
     )
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hermes_synapse.cli.options import store_option
 from hermes_synapse.cli.output import note, print_json, progress
 from hermes_synapse.cli.signals import draining
 from hermes_synapse.cli.task_options import (
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     "--rate", "rates", multiple=True, metavar="[TYPE=]RATE", help="Starts per type: 2 (a second), 30/m, 500/h."
 )
 @click.option("--queue", metavar="URL", help="sqlite:///tasks.db or nats://host:4222. Default: in memory.")
+@store_option
 def command(
     tasks: Path,
     agents: tuple[str, ...],
@@ -44,6 +46,7 @@ def command(
     timeout: float | None,
     rates: tuple[str, ...],
     queue: str | None,
+    store: Path | None,
 ) -> None:
     """Give each task in TASKS to an agent, with a brief, and print the results.
 
@@ -57,6 +60,7 @@ def command(
     """
     from hermes_synapse.app.briefs import config_for
     from hermes_synapse.app.dispatching import Job, parse_agent, parse_rate, read_tasks, result_line
+    from hermes_synapse.app.histories import with_store
     from hermes_synapse.transcripts import open_source
 
     if no_brief and source is not None:
@@ -74,7 +78,7 @@ def command(
     if queue and not (no_brief or source or peers or tokens):
         note("others can read a shared queue, so its tasks are briefed only if you pass --from")
         no_brief = True
-    config = config_for(None if source is None else open_source(source))
+    config = with_store(config_for(None if source is None else open_source(source)), store)
     briefer = None if no_brief else open_briefer(source, peers, tokens, config)
 
     counts: Counter[str] = Counter()

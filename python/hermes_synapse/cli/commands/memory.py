@@ -51,6 +51,7 @@ def _person(
 ) -> Iterator["Person"]:
     from hermes_synapse.app.facts import person
     from hermes_synapse.app.histories import STORE_FILE
+    from hermes_synapse.app.skills import forget_traces
 
     config = Config.load(store=store)
     if access != "read":
@@ -59,6 +60,8 @@ def _person(
         for text in found.notes:
             note(text)
         yield found
+        if access == "change":
+            forget_traces(found.memory, config)
 
 
 def _show(as_json: bool, value: object, *lines: str) -> None:

@@ -36,10 +36,10 @@ def command(source: Path | None, store: Path | None, prune: bool, as_json: bool)
         note(text)
     if as_json:
         print_json(asdict(done))
-    elif done.sessions or done.facts:
+    elif done.sessions or done.facts or done.traces:
         click.echo(
             f"Sessions: {done.sessions:,}. Messages added: {done.added:,}, withdrawn: {done.withdrawn:,}. "
-            f"Facts stated: {done.facts:,}."
+            f"Facts stated: {done.facts:,}. Runs traced: {done.traces:,}."
         )
     else:
         click.echo("Nothing is new.")
