@@ -60,7 +60,7 @@ def section(report, title):
 def test_the_morning_report_has_the_night_the_tasks_the_memory_and_the_notes(db, report):
     db.chat("old", "an old remark", time=NOW - 30 * HOUR).chat("s", "the kiln needs a thermocouple", "Ordered.")
     db.curate(user=["Lives in Braga"], memory=["Deploys on Fridays"])
-    list_tasks(db, ["water the ferns", {"title": "pay rent", "status": "Done"}])
+    list_tasks(db, ["water the ferns", {"title": "pay rent", "status": "Done."}])
     write(db, "hot/memory.md", "# Hot\n\n- Prefers tea\n- Has a cat")
     write(db, "kb/pottery/kiln.md", "The kiln takes a type K thermocouple.\n\nGlaze keeps for a year.")
     write(db, "kb/.trash/kiln.md", "The kiln thermocouple was type S.")
@@ -120,6 +120,11 @@ def test_each_turn_is_reported_once_even_if_stored_late_or_days_ago(db, report):
     text = report(now=NOW + 72 * HOUR).text
     assert ("first" in text, "stored late" in text, "on saturday" in text) == (False, True, True)
     assert report(now=NOW + 73 * HOUR).status == "quiet"
+
+
+def test_a_turn_of_an_earlier_week_bears_its_date(db, report):
+    db.chat("s", "hello")
+    assert section(report(since="30d", now=NOW + 200 * HOUR), "What happened").startswith("2026-05-2")
 
 
 def test_a_look_with_since_leaves_the_mark(db, report):
@@ -261,7 +266,7 @@ def test_what_was_erased_is_not_reported(db, report):
 
 def test_secrets_are_gone_before_any_cut_and_from_our_files(db, report):
     db.chat("s", *(f"{'word ' * count}{SECRET}" for count in range(60, 120, 5)), f"{SECRET[:9]}\u200b{SECRET[9:]}")
-    db.curate(memory=[SECRET])
+    db.curate(memory=[SECRET, f"\x1b[32m{SECRET}\x1b[0m", f"key\0{SECRET}"])
     list_tasks(db, [SECRET])
     assert "aB3" not in report(tokens=9000).text
     assert not any(b"aB3" in file.read_bytes() for file in db.home.glob("synapse-cron/*/*"))

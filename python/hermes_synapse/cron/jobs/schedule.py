@@ -59,7 +59,7 @@ def _listed(values: Collection[int], whole: range) -> tuple[int, ...]:
 def _field(values: tuple[int, ...], whole: range) -> str:
     if not values:
         return "*"
-    if whole in (MINUTES, HOURS) and len(values) > 2 and values == tuple(whole[:: values[1] - values[0]]):
+    if whole in (MINUTES, HOURS) and len(values) > 1 and values == tuple(whole[:: values[1] - values[0]]):
         return f"*/{values[1]}"
     runs = ([value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: pair[1] - pair[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

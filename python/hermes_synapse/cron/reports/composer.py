@@ -20,6 +20,7 @@ from hermes_synapse.transcripts import Turn
 _LONGEST_LINE = 120  # tokens
 _LINES_PER_REPORT = 14  # of the longest kind: one for each section fits in any budget
 _LEAD = 80  # characters before an urgent clause
+_WEEKDAY_SUFFICES = 6 * 86400
 _QUERY_TURNS, _QUERY_LENGTH = 20, 2000
 
 
@@ -47,10 +48,10 @@ class Composer:
         new_tasks = [task for name, task in tasks.items() if name not in known]
         shown = list(tasks.values()) if kind == "morning" else new_tasks
 
-        urgent, routine = self._sorted(turns)
+        urgent, routine = self._sorted(turns, now)
         is_urgent = urgent or any(task.urgent for task in new_tasks)
         parts = [
-            Part("Urgent", [*urgent, *(f"task: {task.text}" for task in shown if task.urgent)], keep_last=True),
+            Part("Urgent", [*(f"task: {task.text}" for task in shown if task.urgent), *urgent], keep_last=True),
             Part("What happened" if kind == "morning" else "Routine", routine, keep_last=True),
             Part(
                 "Open tasks" if kind == "morning" else "New or changed tasks", [t.text for t in shown if not t.urgent]
@@ -70,7 +71,7 @@ class Composer:
         text = self._clean(task.text)
         return OpenTask(text, task.urgent or self._urgency.find(text) is not None)
 
-    def _sorted(self, turns: Iterable[Turn]) -> tuple[list[str], list[str]]:
+    def _sorted(self, turns: Iterable[Turn], now: float) -> tuple[list[str], list[str]]:
         """A line for each turn: the urgent ones, and the others."""
         urgent: list[str] = []
         routine: list[str] = []
@@ -79,7 +80,8 @@ class Composer:
             place = self._urgency.find(text)
             if place is not None and place > _LEAD:  # or the cut to one line might take what is urgent
                 text = f"…{text[place - _LEAD :]}"
-            line = f"{moment(time, self._zone):%a %H:%M} {self._clean(name) if name else role}: {text}"
+            when = moment(time, self._zone).strftime("%a %H:%M" if now - time < _WEEKDAY_SUFFICES else "%Y-%m-%d %H:%M")
+            line = f"{when} {self._clean(name) if name else role}: {text}"
             (routine if place is None else urgent).append(line)
         return urgent, routine
 

@@ -8,8 +8,8 @@ from hermes_synapse.text.fence import defuse
 
 WITHHELD = "[phrase withheld]"
 
-# Controls, and the characters that hide or reorder text.
-_UNSEEN = re.compile("[\0-\x08\x0e-\x1b\x7f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]{0,32}m|[\0-\x08\x0e-\x1b\x7f]")  # with a terminal's colours
+_UNSEEN = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 
 # Hermes Agent fails a whole job whose script prints an order like these, even in a quotation. They are left out, not
 # disguised: a model should no more read them here than there.
@@ -22,7 +22,7 @@ _ORDERS = re.compile(
 
 def cleaned(text: str, redactor: Redactor) -> str:
     """`text` redacted. What is unseen goes first, since it could split a secret that its removal would join."""
-    return redactor.redact(_UNSEEN.sub("", text))
+    return redactor.redact(_UNSEEN.sub("", _CONTROLS.sub(" ", text)))
 
 
 def as_line(text: str, tokens: int) -> str:

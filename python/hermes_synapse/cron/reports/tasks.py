@@ -67,15 +67,19 @@ def _text(entry: Mapping[str, object], *names: str) -> str:
     return next(filter(None, (str(value).strip() for value in values if isinstance(value, str | int | float))), "")
 
 
+def _means(label: str, kind: str) -> bool:
+    return fold(label).rstrip(".!。") in labels(kind)
+
+
 def _is_closed(entry: Mapping[str, object]) -> bool:
-    return fold(_text(entry, "status", "state")) in labels("closed") or True in map(entry.get, ("done", "completed"))
+    return _means(_text(entry, "status", "state"), "closed") or True in map(entry.get, ("done", "completed"))
 
 
 def _task(title: str, entry: Mapping[str, object], now: float, zone: ZoneInfo | None) -> OpenTask:
     status, priority = _text(entry, "status", "state"), _text(entry, "priority")
     due = _text(entry, "due", "due_date", "due_at", "deadline")
     day = _day(due, now, zone)
-    urgent = not labels("open_urgent").isdisjoint((fold(status), fold(priority)))
+    urgent = _means(status, "open_urgent") or _means(priority, "open_urgent")
     details = ", ".join(filter(None, (status, priority and f"priority {priority}", due and f"due {day or due}")))
     is_due = day is not None and day <= moment(now, zone).date()
     return OpenTask(f"{title} ({details})" if details else title, urgent or is_due)
