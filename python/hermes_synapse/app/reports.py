@@ -139,7 +139,7 @@ class Reporter:
     def _queued(self, audience: Audience, since: Mark) -> list[OpenTask]:
         """The audience's tasks in the shared queue that are open, or have failed in this period."""
         try:
-            url = queue_url(None, self._config)
+            url = queue_url(None, self._request.store, self._config)
         except InputError:
             return []  # There is no shared queue.
         try:
