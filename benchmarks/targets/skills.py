@@ -4,6 +4,7 @@ import random
 import shutil
 import sys
 import tempfile
+import time
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from benchmarks.measure import Row, at_least, at_most, best_times, duration
 from benchmarks.suite.skills import STRAYS, exact_share, noisy, plant
 from hermes_synapse import Command, Dispatcher, Router, Skills, trace_tasks
 
-_TIMED_RUNS = 6  # two reviews of the card with them
+_TIMED_RUNS = 120  # around each mark. Every third run reviews the card, so a single one says little.
 _TRIALS = 300
 
 
@@ -34,12 +35,16 @@ def _growth(folder):
         for _ in range(count):
             skills.record("deploy", noisy(procedure, rng), rng.random() < 0.9, goal="Deploy billing", seconds=1.0)
 
-    with Skills(folder / "few.db") as few, Skills(folder / "many.db") as many:
+    gates = {"max_refines_per_task": 10_000}  # A card that has used up its rewrites would be cheaper.
+    with Skills(folder / "few.db", **gates) as few, Skills(folder / "many.db", **gates) as many:
         record(many, 9_900, random.Random(1))
-        for skills in (few, many):  # The same latest runs, so that only the number of earlier ones differs.
-            record(skills, 78, random.Random(2))
-        stores = {"few": few, "many": many}
-        times = best_times(7, **{n: partial(record, s, _TIMED_RUNS, random.Random(3)) for n, s in stores.items()})
+        times = {"few": 0.0, "many": 0.0}
+        # Both get the same runs in turn, so that only the number of earlier ones differs.
+        for number in range(100 + _TIMED_RUNS // 2):
+            for name, skills in (("few", few), ("many", many)):
+                start = time.perf_counter()
+                record(skills, 1, random.Random(number))
+                times[name] += (time.perf_counter() - start) * (number >= 100 - _TIMED_RUNS // 2)
         detail = " against ".join(duration(times[name] / _TIMED_RUNS) for name in ("many", "few"))
         yield at_most("recording the 10,000th run, against the 100th", times["many"] / times["few"], 2, detail=detail)
         times = best_times(build=many.cards, find=partial(many.find, "please deploy the billing service"))

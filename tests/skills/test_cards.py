@@ -190,3 +190,9 @@ def test_a_goal_that_names_a_type_finds_its_card(skills):
     assert skills.find("Do a code review of the new parser and its long list of tests").task_type == "code_review"
     assert skills.find("deploying the shop tonight after the backup is done").task_type == "deploy"
     assert skills.find("review the budget") is None
+
+
+def test_a_card_is_found_among_many_goals_with_the_same_words(skills):
+    skills.record_many(Run("job", ["a"], goal="restart the web server") for _ in range(2))
+    skills.record_many(Run(f"once-{n}", ["a"], goal=f"restart web server x{n}") for n in range(300))
+    assert skills.find("restart our web server").task_type == "job"

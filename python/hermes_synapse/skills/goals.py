@@ -15,6 +15,7 @@ TABLE = "goal_terms"
 _GOALS_PER_TASK = 32
 _GOAL_CHARACTERS = 400  # A request says what it wants first; what follows is mostly material.
 _CANDIDATES = 40
+_ROWS_PER_TERM = 200
 _FIRST_IDEOGRAPH = "\u2e80"
 
 
@@ -58,16 +59,27 @@ def similar(connection: Connection, goal: str, least: float, *, with_card: bool)
     """The types of the tasks that are at least so similar to `goal`, the most similar first."""
     goal = goal[:_GOAL_CHARACTERS]
     wanted = _words(goal)
-    query = " OR ".join('"' + term.replace('"', '""') + '"' for term in query_terms(goal) if not term.isdigit())
-    if not (wanted and query):
-        return []
+    listed = ",".join(map(str, _candidates(connection, goal, with_card)))
+    # Each candidate brings its type's own name, which longer goals with the same words may have crowded out.
     rows = connection.execute(
-        f"""SELECT type, text, successes FROM {TABLE} JOIN goals ON goals.row = {TABLE}.rowid JOIN tasks USING (task)
-        WHERE {TABLE} MATCH ? AND version >= ? ORDER BY rank LIMIT ?""",
-        (query, with_card, _CANDIDATES),
+        f"""SELECT type, text, successes FROM goals JOIN tasks USING (task)
+        WHERE task IN (SELECT task FROM goals WHERE row IN ({listed})) AND (row IN ({listed}) OR text = type)"""
     )
     scored = [(_similarity(wanted, _words(text), least * (text == type)), runs, type) for type, text, runs in rows]
     return list(dict.fromkeys(type for score, _, type in sorted(scored, reverse=True) if score and score >= least))
+
+
+def _candidates(connection: Connection, goal: str, with_card: bool) -> list[int]:
+    """The goals that share the most and the rarest terms. Only a term's latest rows are read, to bound the cost."""
+    has_card = f"AND (SELECT version FROM goals JOIN tasks USING (task) WHERE row = {TABLE}.rowid)" if with_card else ""
+    query = f"SELECT rowid FROM {TABLE} WHERE {TABLE} MATCH ? {has_card} ORDER BY rowid DESC LIMIT {_ROWS_PER_TERM}"
+    scores: dict[int, float] = {}
+    for term in query_terms(goal):
+        rows = [] if term.isdigit() else connection.execute(query, ('"' + term.replace('"', '""') + '"',)).fetchall()
+        rarity = math.log(1 + _ROWS_PER_TERM / (len(rows) or 1))
+        for (row,) in rows:
+            scores[row] = scores.get(row, 0.0) + rarity
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_CANDIDATES]
 
 
 @lru_cache(maxsize=4096)
