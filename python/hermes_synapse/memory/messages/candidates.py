@@ -23,7 +23,7 @@ Match = tuple[Numbers, float]
 
 _RARITY_POWER = 1.3
 # Head starts, against about 3 for the best match of words.
-_PERIOD, _AUTOMATED_IN_PERIOD, _LIKENESS = 3.0, 1.2, 2.0
+_PERIOD, _AUTOMATED_IN_PERIOD, _LIKENESS = 3.0, 1.2, 3.0
 
 # Words or a period that more messages than this share narrow a search too little to pay for their look-up.
 # The ranker still counts them.
