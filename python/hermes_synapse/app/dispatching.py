@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_synapse._base.files import decode_text, read_text
+from hermes_synapse.app import hermes_worker
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
@@ -53,7 +54,9 @@ def parse_agent(text: str) -> tuple[str, Command]:
     type, equals, command = text.partition("=")
     if not equals:
         raise InputError("an agent is TYPE=COMMAND, such as 'review=python worker.py'")
-    return check_name(type.strip(), "an agent's type"), Command(command)
+    first, _, options = command.strip().partition(" ")
+    worker = hermes_worker.HermesWorker(options) if first == hermes_worker.WORD else Command(command)
+    return check_name(type.strip(), "an agent's type"), worker
 
 
 def parse_rate(text: str) -> tuple[str | None, float]:

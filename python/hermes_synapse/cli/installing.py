@@ -1,13 +1,16 @@
 """The options and steps that the `install` and `uninstall` commands share."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import click
 
 from hermes_synapse.cli.output import note
 from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, Config, parse_peer
 from hermes_synapse.hosts.installing import Change
+
+F = TypeVar("F", bound=Callable[..., None])
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 
@@ -18,6 +21,13 @@ owner_option = click.option(
     metavar="PEER",
     help="Link an identity of yours, such as telegram:1001, or `local` for none. May be repeated.",
 )
+
+
+def profile_options(command: F) -> F:
+    """Which Hermes homes to change, as `profiles` and `everywhere`."""
+    named = click.option("--profile", "profiles", multiple=True, metavar="NAME", help="A profile. May be repeated.")
+    every = click.option("--all-profiles", "everywhere", is_flag=True, help="The default home and every profile.")
+    return named(every(command))
 
 
 def choose_owners(given: Sequence[str], config: Config, seen: Iterable[str] = ()) -> list[str]:

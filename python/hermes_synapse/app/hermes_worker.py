@@ -1,0 +1,56 @@
+"""`--agent TYPE=@hermes`: a turn of Hermes Agent for each task."""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from hermes_synapse.config import hermes_home
+from hermes_synapse.dispatch import Command, Task
+from hermes_synapse.dispatch.command import RETRY_LATER, _split
+from hermes_synapse.dispatch.errors import PermanentError
+from hermes_synapse.dispatch.journal import AttemptFailed
+from hermes_synapse.errors import InputError
+from hermes_synapse.transcripts.values import as_object
+
+WORD = "@hermes"
+
+_STATUS = re.compile(r"\b(?:HTTP|Error code:) ([45][0-9]{2})\b")
+_BUSY = frozenset({"429", "529"})
+_HOPELESS = frozenset({"401", "402", "403", "404"})
+_ERROR_CHARACTERS = 2000
+
+
+def find_hermes() -> Path | None:
+    """The `hermes` command: on the PATH, in our own environment, or where its installer puts it."""
+    own = hermes_home() / "hermes-agent" / "venv"
+    folders = (None, Path(sys.executable).parent, own / "bin", own / "Scripts")
+    return next((Path(found) for folder in folders if (found := shutil.which("hermes", path=folder))), None)
+
+
+class HermesWorker(Command):
+    """Runs `hermes OPTIONS -z PROMPT`. The prompt's marker tells readers of the history that the session is automated.
+
+    The host exits with 0 after a failed turn too, and prints the error like an answer. Its usage report tells which.
+    """
+
+    def __init__(self, options: str = "") -> None:
+        program = find_hermes()
+        if program is None:
+            raise InputError(f"{WORD} needs Hermes Agent, but the command `hermes` is not on the PATH")
+        super().__init__([program, *_split(options), "-z", "{prompt}"])
+
+    def _run(self, task: Task) -> tuple[int, str, str]:
+        with tempfile.TemporaryDirectory(prefix="hermes-synapse-") as folder:
+            file = Path(folder, "usage.json")
+            status, stdout, stderr = Command([*self._words, "--usage-file", file])._run(task)
+            usage = as_object(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else {}
+        if status == 0 and usage.get("completed") and not usage.get("failed"):
+            return status, stdout, stderr
+        reason = (stdout.strip() or stderr.strip() or f"exit status {status}")[-_ERROR_CHARACTERS:]
+        # Only a failed turn's text is the host's own. That of an unfinished one may speak of any status.
+        code = found[1] if usage.get("failed") and (found := _STATUS.search(reason)) else None
+        if code in _BUSY:
+            return RETRY_LATER, "", ""
+        raise (PermanentError if code in _HOPELESS else AttemptFailed)(f"Hermes did not finish its turn: {reason}")
