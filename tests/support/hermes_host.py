@@ -52,5 +52,10 @@ def play(home, steps):
 
 def tool_call(name, **arguments):
     """A model's answer that calls a tool."""
-    call = {"index": 0, "id": "call", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    call = {
+        "index": 0,
+        "id": "call",
+        "type": "function",
+        "function": {"name": name, "arguments": json.dumps(arguments)},
+    }
     return {"role": "assistant", "content": None, "tool_calls": [call]}

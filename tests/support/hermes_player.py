@@ -64,7 +64,9 @@ class Player:
 
         model = load_config()["model"]
         access = {name: model[name] for name in ("provider", "base_url", "api_key")}
-        return AIAgent(**access, model="mock", platform="cli", session_id=session, session_db=SessionDB(), quiet_mode=True)
+        return AIAgent(
+            **access, model="mock", platform="cli", session_id=session, session_db=SessionDB(), quiet_mode=True
+        )
 
 
 def pause():

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse.app import histories, memories
+from hermes_synapse.app import histories, memories, skills
 from hermes_synapse.config import LOCAL_PEER, Config
 from hermes_synapse.context.briefs import Brief, Section
 from hermes_synapse.memory import Memory
@@ -40,6 +40,7 @@ class Resident:
         self._lock, self._opened = threading.Lock(), ExitStack()
         self._memory: Memory | None = None
         self._skills: Skills | None = None
+        self._cards = skills.Cards(config)
 
     @property
     def memory(self) -> Memory:
@@ -53,7 +54,7 @@ class Resident:
     def skills(self) -> Skills:
         with self._lock:
             if self._skills is None:
-                path = self.config.store_path("skills.db")
+                path = self.config.store_path(skills.STORE_FILE)
                 self._skills = self._opened.enter_context(Skills(path, config=self.config))
             return self._skills
 
@@ -67,18 +68,23 @@ class Resident:
 
     def brief(self, query: str | None, caller: Caller, tokens: int | None = None) -> Brief:
         """From the store as of the last `sync`, and the curated files as they are now."""
-        files = self.files() if caller.is_owner_alone(self.config) else None
+        is_owner = caller.is_owner_alone(self.config)
+        files = self.files() if is_owner else None
         curated = files.curated() if files else Curated()
-        return memories.brief_from(
-            self.memory,
-            query,
-            config=self.config,
-            sections=(Section("About the user", curated.user), Section("Memory", curated.memory)),
-            peers=self.peers(caller),
-            chat=caller.chat,
-            agent=caller.agent,
-            tokens=tokens,
-        )
+
+        def compose(card: tuple[Section, ...]) -> Brief:
+            return memories.brief_from(
+                self.memory,
+                query,
+                config=self.config,
+                sections=(*card, Section("About the user", curated.user), Section("Memory", curated.memory)),
+                peers=self.peers(caller),
+                chat=caller.chat,
+                agent=caller.agent,
+                tokens=tokens,
+            )
+
+        return self._cards.brief(compose, query, None) if is_owner else compose(())
 
     def peers(self, caller: Caller) -> tuple[str, ...]:
         """All identities of that person."""

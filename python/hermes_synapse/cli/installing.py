@@ -34,7 +34,7 @@ def choose_owners(given: Sequence[str], config: Config, seen: Iterable[str] = ()
     """The identities to link: those `given`, or else what the user answers. `seen` are shown, and never assumed."""
     if given or config.owner != (LOCAL_PEER,):
         return _peers(given)
-    if not sys.stdin.isatty():
+    if not _can_ask():
         note(
             "only the command line counts as you. Link your chat accounts with --owner platform:user_id, or under "
             f"`owner` in {config.home / SETTINGS_FILE}"
@@ -55,6 +55,10 @@ def carry_out(changes: Iterable[Change | None], dry_run: bool) -> None:
         click.echo(f"{'Would' if dry_run else 'Done:'} {change.what}")
     if not due:
         click.echo("Nothing to change.")
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty()
 
 
 def _peers(answers: Iterable[str]) -> list[str]:

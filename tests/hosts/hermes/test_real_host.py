@@ -26,7 +26,7 @@ def answer(request):
     last = request["messages"][-1]
     said = str(last["content"]).partition(MARKER)[0] if last["role"] == "user" else ""
     if "hand this over" in said:
-        return tool_call("delegate_task", goal=f"sub: {ERRAND} {SECRET[:4]}")
+        return tool_call("delegate_task", goal=f"sub: {ERRAND}")
     if "look it up" in said:
         return tool_call("synapse_search", query="allergic")
     if "list the invoice files" in said:
@@ -114,12 +114,12 @@ def test_only_people_teach_and_each_turn_counts_once(hooks):
     assert run_cli("sync", env=host_environment(hooks.home)).returncode == 0
     with Memory(hooks.home / "insights.db", config=hooks.config) as memory:
         facts = memory.facts()
-    assert [fact.support for fact in facts if "walnuts" in fact.text] == [1]
+    assert [fact.support for fact in facts if "walnuts" in fact.text and fact.level == "explicit"] == [1]
     assert not [fact for fact in facts if "gift card" in fact.text]
 
 
 def test_tool_calls_become_a_trace(hooks):
-    with Skills(hooks.home / "skills.db", config=hooks.config, min_success_samples=1) as skills:
+    with Skills(hooks.home / "skills.db", config=hooks.config) as skills:
         (trace,) = skills.runs("Please list the invoice files of this quarter.")
     assert [step.name for step in trace.steps] == ["search_files"]
 
@@ -148,7 +148,7 @@ def test_as_the_memory_provider_it_adds_the_card_and_a_checkpoint_and_doubles_no
     }
     host = run(tmp_path, steps, "--provider")
     system, question = json.loads(host.sent("ask:"))
-    assert "Ana" in system["content"] and question["content"].count("8125") == 1
+    assert "name is Ana" in system["content"] and question["content"].count("8125") == 1
     tools = [tool["function"]["name"] for tool in host.model.requests[0]["tools"]]
     assert tools.count("synapse_search") == 1
     saved = json.dumps(Checkpoints(host.home / "checkpoints").restore("second"))

@@ -1,11 +1,12 @@
 """`--agent TYPE=@hermes`, with the real host."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from hermes_synapse import Memory
-from tests.support.hermes import StateDb
 from tests.support.hermes_host import host_environment, prepare_home
 from tests.support.model_server import ModelServer, Raw
 from tests.support.programs import run_cli
@@ -19,7 +20,9 @@ def dispatch(home, model, goal, *options):
     prepare_home(home, model)
     (work := home.parent / "work").mkdir()
     task = json.dumps({"type": "shop", "goal": goal})
-    done = run_cli("dispatch", "-", "--agent", "shop=@hermes", *options, stdin=task, env=host_environment(home), cwd=work)
+    done = run_cli(
+        "dispatch", "-", "--agent", "shop=@hermes", *options, stdin=task, env=host_environment(home), cwd=work
+    )
     return done.returncode, json.loads(done.stdout or pytest.fail(done.stderr))
 
 
@@ -48,5 +51,5 @@ def test_a_missing_host_is_named(tmp_path):
 
 
 def sessions(home):
-    with StateDb(home).connect() as database:
+    with closing(sqlite3.connect(home / "state.db")) as database:
         return database.execute("SELECT count(*) FROM sessions").fetchone()[0]
