@@ -19,7 +19,7 @@ _NAMES_BY_MODULE = {
         " TaskInfo UnknownTask Worker"
     ),
     "memory": "Fact Memory extract_facts",
-    "skills": "Run SkillCard Skills Step Trace",
+    "skills": "Run Card Skills Step Trace",
     "models.llm": "ChatModel ModelError",
     "context.briefs": "Brief",
     "context.checkpoints": "Checkpoints",
@@ -65,7 +65,7 @@ if TYPE_CHECKING:
         WaitTimeoutError,
         topic_part,
     )
-    from hermes_synapse.skills import Run, SkillCard, Skills, Step, Trace
+    from hermes_synapse.skills import Card, Run, Skills, Step, Trace
     from hermes_synapse.text.keywords import KeywordIndex, jaccard
 else:  # A type checker must see a misspelt name as an error, not as a lazy attribute.
 
@@ -82,6 +82,7 @@ else:  # A type checker must see a misspelt name as an error, not as a lazy attr
 __all__ = [
     "Brief",
     "Briefer",
+    "Card",
     "ChatModel",
     "Checkpoints",
     "ClosedError",
@@ -107,7 +108,6 @@ __all__ = [
     "RetryAfter",
     "Router",
     "Run",
-    "SkillCard",
     "Skills",
     "Step",
     "StorageError",

@@ -15,7 +15,7 @@ from hermes_synapse.errors import StorageError, SynapseError
 if TYPE_CHECKING:
     from hermes_synapse.memory import Memory
     from hermes_synapse.router import Mailbox, Router
-    from hermes_synapse.skills import Run, SkillCard, Skills
+    from hermes_synapse.skills import Card, Run, Skills
     from hermes_synapse.transcripts import Source
 
 STORE_FILE = "skills.db"
@@ -171,7 +171,7 @@ class Cards:
                 self._uses[card.task_type] += 1
         return brief
 
-    def _matching(self, goal: str | None, task_type: str | None) -> "SkillCard | None":
+    def _matching(self, goal: str | None, task_type: str | None) -> "Card | None":
         """The type's own card, unless that has only figures and a similar goal has taught more."""
         try:
             if (skills := self._opened()) is None:

@@ -13,7 +13,7 @@ from typing import Any
 from hermes_synapse.skills import store
 from hermes_synapse.skills.alignment import Alignment
 from hermes_synapse.skills.learning import ALIGNED_RUNS
-from hermes_synapse.skills.model import Pitfall, SkillCard, Stage, Step, StepStatistics
+from hermes_synapse.skills.model import Card, Pitfall, Stage, Step, StepStatistics
 from hermes_synapse.skills.pitfalls import find_pitfalls
 from hermes_synapse.skills.store import Outline, Task
 
@@ -28,9 +28,9 @@ class Cache:
     """The briefs of a batch ask for the same card again and again. Whatever changes a card changes its task's row."""
 
     def __init__(self) -> None:
-        self._built: dict[Task, SkillCard] = {}
+        self._built: dict[Task, Card] = {}
 
-    def get(self, connection: Connection, task: Task) -> SkillCard:
+    def get(self, connection: Connection, task: Task) -> Card:
         if (card := self._built.get(task)) is None:
             if len(self._built) >= _CACHED:
                 self._built.clear()
@@ -40,7 +40,7 @@ class Cache:
         return replace(card, steps=list(card.steps), step_statistics=statistics, example_inputs=example)
 
 
-def build(connection: Connection, task: Task) -> SkillCard:
+def build(connection: Connection, task: Task) -> Card:
     version = store.current_version(connection, task)
     alignment = Alignment(store.latest_paths(connection, task, ALIGNED_RUNS))
     recent = store.latest_outlines(connection, task, RECENT_RUNS)
@@ -56,7 +56,7 @@ def build(connection: Connection, task: Task) -> SkillCard:
         "step_statistics": _statistics(recent),
         "example_inputs": store.example_inputs(connection, task),
     }
-    return SkillCard(
+    return Card(
         **fields | _inherited(task),
         task_type=task.type,
         steps=version.steps,

@@ -18,7 +18,7 @@ from hermes_synapse._base.extras import needs_extra
 from hermes_synapse.errors import InputError
 from hermes_synapse.models.llm import ChatModel, ModelError
 from hermes_synapse.skills.intake import Intake, plain
-from hermes_synapse.skills.model import Evaluator, Evolution, Run, SkillCard, Step
+from hermes_synapse.skills.model import Card, Evaluator, Evolution, Run, Step
 
 _log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class Search:
         self._rounds = self._model_calls = 0
         self._model_error: ModelError | None = None
 
-    def run(self, card: SkillCard, runs: Sequence[Run]) -> Evolution:
+    def run(self, card: Card, runs: Sequence[Run]) -> Evolution:
         old = card.instructions or f"Do the task: {card.task_type}"
         new = self._optimise(old, card.task_type, runs)
         if new == old:

@@ -98,7 +98,7 @@ class Evolution:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SkillCard:
+class Card:
     """What is known about one kind of task. docs/skills.md explains each field."""
 
     id: str

@@ -15,7 +15,7 @@ from hermes_synapse.privacy import door
 from hermes_synapse.skills import cards, goals, learning, legacy, schema, store
 from hermes_synapse.skills.export import export
 from hermes_synapse.skills.intake import Intake, StepLike
-from hermes_synapse.skills.model import Evaluator, Evolution, Run, SkillCard, Version
+from hermes_synapse.skills.model import Card, Evaluator, Evolution, Run, Version
 from hermes_synapse.skills.settings import SkillSettings
 from hermes_synapse.skills.store import Task
 from hermes_synapse.skills.tracing import OpenStep, Trace, current_trace
@@ -104,18 +104,18 @@ class Skills:
             task = self._task(connection, task_type)
             return store.latest_runs(connection, task, min(limit, _MOST_ROWS)) if task else []
 
-    def card(self, task_type: str) -> SkillCard | None:
+    def card(self, task_type: str) -> Card | None:
         """The card of exactly this type, or None while too few of its runs have succeeded."""
         with self._database.read() as connection:
             task = self._task(connection, task_type)
             return self._cards.get(connection, task) if task and task.version else None
 
-    def cards(self) -> list[SkillCard]:
+    def cards(self) -> list[Card]:
         """Every card, by type."""
         with self._database.read() as connection:
             return [cards.build(connection, task) for task in store.tasks_with_cards(connection)]
 
-    def find(self, goal: str) -> SkillCard | None:
+    def find(self, goal: str) -> Card | None:
         """The card whose type or earlier goals are most like `goal`, if any is like enough."""
         with self._database.read():
             similar = self._similar(goal, with_card=True)
@@ -141,7 +141,7 @@ class Skills:
             task = self._task(connection, task_type)
             return store.versions(connection, task) if task else []
 
-    def rollback(self, task_type: str, version: int | None = None) -> SkillCard:
+    def rollback(self, task_type: str, version: int | None = None) -> Card:
         """Make `version` current; by default the one before. The runs that led away from it will not do so again."""
         with self._database.write() as connection:
             task = self._task_with_card(connection, task_type)

@@ -14,7 +14,7 @@ from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
-    from hermes_synapse.skills import SkillCard, Skills
+    from hermes_synapse.skills import Card, Skills
 
 
 def _open(store: Path | None) -> "Skills":
@@ -34,7 +34,7 @@ def _type_of(skills: "Skills", name: str) -> str:
     return next((card.task_type for card in skills.cards() if card.id == name), name)
 
 
-def _print_card(card: "SkillCard") -> None:
+def _print_card(card: "Card") -> None:
     click.echo(f"{one_line(card.name, 200)} (version {card.version}, {card.source})")
     for line in card.text.splitlines():
         click.echo(one_line(line, len(line)))

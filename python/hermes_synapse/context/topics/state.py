@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from hermes_synapse._base.files import read_text, write_private
 from hermes_synapse.context.topics.reading import Reading, read_turn
@@ -17,6 +17,17 @@ VERSION = 1
 
 _SNIPPET_TOKENS = 24
 _SHOWN_KEYWORDS = 20
+
+
+class TopicSummary(TypedDict):
+    """An entry of `topic_history`."""
+
+    topic: str
+    keywords: list[str]
+    timestamp: float
+    tokens_used: int
+    content_snippet: str
+    is_compressed: bool
 
 
 @dataclass
@@ -49,7 +60,7 @@ class Turn:
     def tokens(self) -> int:
         return count_tokens(self.snippet) if self.is_compressed else self._whole_tokens
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> TopicSummary:
         return {
             "topic": self.topic,
             "keywords": list(self.reading.keywords[:_SHOWN_KEYWORDS]),
@@ -86,7 +97,7 @@ class State:
 
 def save_state(path: Path, state: State) -> None:
     document = {"format_version": VERSION, **state.status()}
-    document["topic_history"] = [turn.summary() | asdict(turn) for turn in state.turns]
+    document["topic_history"] = [{**turn.summary(), **asdict(turn)} for turn in state.turns]
     write_private(path, json.dumps(document, ensure_ascii=False, indent=1).encode(errors="backslashreplace"))
 
 
