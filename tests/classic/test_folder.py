@@ -69,6 +69,13 @@ def test_the_optimiser_keeps_its_state_from_call_to_call(python, folder):
     assert entry.keys() == hermes_synapse.TopicSummary.__annotations__.keys()
 
 
+def test_the_optimiser_reads_the_config_beside_it_unless_another_is_named(python, folder, tmp_path):
+    (folder / "config.json").write_text('{"context_switch": {"similarity_threshold": "high"}}')
+    assert "similarity_threshold" in python(folder / SCRIPTS[1], "--test", status=2).stderr
+    (tmp_path / "other.json").write_text("{}")
+    assert "switch_context" in python(folder / SCRIPTS[1], "--test", "--config", "other.json").stdout
+
+
 def test_the_nightly_script_teaches_recall(python, folder, hermes_home):
     StateDb(hermes_home).chat("s", "I live in Porto", time=1e9)
     assert "persistence is off" in python(folder / SCRIPTS[2], status=2).stderr

@@ -1,6 +1,8 @@
 import asyncio
 import hashlib
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 from unittest.mock import ANY
 
@@ -181,7 +183,22 @@ def test_asyncio_tasks_have_their_own_open_task():
     assert [hermes_gepa.get_executions_for_task(name)[0].steps[0].result for name in "ab"] == ["a", "b"]
 
 
-def test_the_originals_file_is_read_through_the_originals_names(tmp_path):
+def test_the_originals_insights_are_read_through_the_originals_names(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "i.db")) as connection:
+        connection.executescript("""
+            CREATE TABLE insights (
+                insight_id, insight_type, content, tags, created_at, updated_at, confidence, reference_context);
+            CREATE VIRTUAL TABLE memory_fts USING fts5(entry_id, content, category, tags, created_at, metadata);
+            INSERT INTO insights VALUES ('i1', 'habit', '我每天写脚本', '["habit"]', 1.0, 2.0, 0.7, 'chat');
+            INSERT INTO memory_fts VALUES ('m1', '脚本在 bin 里', 'ops', '[]', 3.0, '{}');
+        """)
+    db = HermesInsightDB(tmp_path / "i.db")
+    assert db.search_insights("脚本") == [UserInsight("i1", "habit", "我每天写脚本", ["habit"], 1.0, 2.0, 0.7, "chat")]
+    assert [entry["entry_id"] for entry in db.search_memory("脚本")] == ["m1", "i1"]
+    assert db.get_stats() == {"insights_count": 1, "memory_count": 1}
+
+
+def test_the_originals_skills_are_read_through_the_originals_names(tmp_path):
     path = write_original(tmp_path / "s.db", [execution("e1", "clip", ["load"])], [skill_card("cut", ["a", "b"], 3)])
     gepa = GEPASkillEvolution(db_path=path)
     assert [run.execution_id for run in gepa.get_executions_for_task("clip")] == ["e1"]

@@ -25,7 +25,13 @@ _MODULES = {
     "contextual_recall": "clear_cache contextual_recall format_contextual_facts",
     "proactive_recall": "Awareness ProactiveRecall",
 }
-_COMMANDS = {"context-switch-optimizer.py": ["topic"], "consolidate_session.py": ["cron", "consolidate"]}
+_OTHER_FILES = (
+    "SKILL.md",
+    "hermes_agent.py",
+    "context-switch-optimizer.py",
+    "consolidate_session.py",
+    "scripts/get_context.py",
+)
 
 
 def install(folder: Path) -> dict[Path, Outcome]:
@@ -52,13 +58,10 @@ def _write(path: Path, text: str) -> Outcome:
 def _files() -> Iterator[tuple[str, str]]:
     # A host may copy a script away by itself, so each file carries its own check.
     check = _filled("check.py", python=ascii(sys.executable)).rstrip()
-    yield "SKILL.md", _filled("SKILL.md")
-    yield "hermes_agent.py", _filled("hermes_agent.py")
+    for file in _OTHER_FILES:
+        yield file, _filled(Path(file).name, check=check)
     for module, names in _MODULES.items():
         yield f"{module}.py", _filled("module.py", check=check, names=", ".join(names.split()))
-    for script, words in _COMMANDS.items():
-        yield script, _filled("command.py", check=check, command=" ".join(words), words=repr(words))
-    yield "scripts/get_context.py", _filled("get_context.py", check=check)
 
 
 def _filled(template: str, **values: str) -> str:
