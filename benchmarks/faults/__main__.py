@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -19,10 +20,12 @@ def main() -> int:
     if arguments.tasks < 1:
         parser.error("--tasks must be at least 1")
     print(f"{arguments.queue}: {arguments.tasks:,} tasks, seed {arguments.seed}", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["HERMES_HOME"] = folder
-        report = run(arguments.queue, arguments.tasks, arguments.seed, Path(folder))
+    os.environ["HERMES_HOME"] = folder = tempfile.mkdtemp(prefix="synapse-faults-")
+    print(f"logs and data are in {folder}, and stay there if the run fails", flush=True)
+    report = run(arguments.queue, arguments.tasks, arguments.seed, Path(folder))
     print(report)
+    if not report.problems:
+        shutil.rmtree(folder)
     return int(bool(report.problems))
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.faults.journal import Journal
 from hermes_synapse import Dispatcher, Router, StorageError
-from hermes_synapse.dispatch import ResultTimeout, TaskFailed, UnknownTask
+from hermes_synapse.dispatch import UnknownTask
 
 TYPE = BATCH = "faults"
 LEASE = 1.5
@@ -56,14 +56,14 @@ def reader(url: str, folder: Path, _tasks: int) -> None:
     read = {id for id, _ in journal.news()}
     with Dispatcher(url, lease=LEASE) as d:
         while True:
+            if waiting:
+                with suppress(UnknownTask):  # The verdict is drawn at the end.
+                    if (info := d.info(waiting[0])).status == "done":
+                        journal.add([waiting.popleft(), info.result])
+                        continue
+                waiting.rotate(-1)
             waiting.extend(id for id in acknowledged.news() if id not in read)
-            for _ in range(len(waiting)):
-                id = waiting.popleft()
-                try:
-                    journal.add([id, d.result(id, 0)])
-                except (ResultTimeout, TaskFailed, UnknownTask):  # The verdict is drawn at the end.
-                    waiting.append(id)
-            time.sleep(0.2)
+            time.sleep(0.02)
 
 
 def streamer(url: str, folder: Path, _tasks: int) -> None:

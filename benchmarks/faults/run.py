@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from benchmarks.faults.actors import LEASE
 from benchmarks.faults.journal import Journal
 from benchmarks.faults.verdict import judge
 from hermes_synapse import Dispatcher, StorageError
-from hermes_synapse.dispatch import UnknownTask
 from tests.support import nats
 from tests.support.programs import ROOT
 
@@ -123,23 +122,18 @@ def run(kind: str, tasks: int, seed: int, folder: Path) -> Report:
         else:
             reach(tasks)
         stack.close()
-        results = _results(url, tasks)
+        results = _results(url)
     retried = sum(result["attempt"] > 1 for result in results.values())
     return Report(faults, len(results), retried, time.monotonic() - began, judge(folder, tasks, results))
 
 
-def _results(url: str, tasks: int) -> dict[str, dict]:
+def _results(url: str) -> dict[str, dict]:
     """What a new Dispatcher finds, by id."""
     deadline = time.monotonic() + _STUCK
     while True:
         try:
             with Dispatcher(url) as d:
-                results = {}
-                for number in range(tasks):
-                    with suppress(UnknownTask):
-                        if (info := d.info(f"task-{number}")).status == "done":
-                            results[info.id] = info.result
-                return results
+                return {info.id: info.result for info in d.tasks(status="done")}
         except StorageError:  # The cluster may still be choosing a leader.
             if time.monotonic() > deadline:
                 raise

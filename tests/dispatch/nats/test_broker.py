@@ -1,11 +1,13 @@
 """What is stored, and a broker that is full, gone or on another clock."""
 
+import signal
 import time
 from contextlib import closing
 
 import pytest
 
 from hermes_synapse import Dispatcher, InputError, LimitError, StorageError
+from hermes_synapse.dispatch.queues.nats import consumer
 from hermes_synapse.dispatch.queues.nats.address import parse
 from hermes_synapse.dispatch.queues.nats.layout import open_layout
 from hermes_synapse.dispatch.queues.nats.link import Link
@@ -15,6 +17,10 @@ from tests.support.tasks import PATIENCE, Held, echo, eventually, results
 
 def stored(url, kind, what="messages"):
     return stream_info(url, kind)["state"][what]
+
+
+def unacknowledged(url):
+    return sum(each["num_ack_pending"] for each in api(url, f"CONSUMER.LIST.{stream_name(url, 'work')}")["consumers"])
 
 
 def test_namespaces_keep_queues_apart(common_server):
@@ -88,6 +94,40 @@ def test_an_outage_refuses_submits_and_keeps_a_finished_result(server):
         server.start()
         assert results([running, waiting, d.submit("t", "later")]) == ["running", "waiting", "later"]
     assert [task.payload for task in held.tasks] == ["running", "waiting", "later"]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs SIGSTOP")
+def test_a_frozen_broker_refuses_submits_until_it_thaws(server):
+    with Dispatcher(server.new_url()) as d:
+        server.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(StorageError, match=server.address):
+            d.submit("t", "refused")
+        server.process.send_signal(signal.SIGCONT)
+        d.submit("t", "later")
+        assert [info.payload for info in d.tasks()] == ["later"]
+
+
+def test_a_task_outlasts_the_consumer_of_an_agent_that_left(url, monkeypatch):
+    monkeypatch.setattr(consumer, "_UNUSED_LANE", 10**9)
+    with Dispatcher(url) as d:
+        first, second = d.submit_many("t", range(2), agent="a")
+        task = eventually(lambda: d.claim("t", agent="a"))
+        eventually(lambda: stored(url, "work", "consumer_count") == 0)
+        d.finish(task.id, task.token, "late")
+        d.worker("t", echo, agent="a")
+        assert results([first, second]) == ["late", 1]
+
+
+def test_a_consumer_that_waits_for_tickets_that_are_gone_is_replaced(url, monkeypatch):
+    monkeypatch.setattr(consumer, "_CHECK_EVERY", 0.5)
+    with Dispatcher(url) as d:
+        _, *cancelled = d.submit_many("t", range(4), not_before=time.time() + 3600)
+        d.worker("t", echo)
+        eventually(lambda: unacknowledged(url) == 4)
+        for handle in cancelled:
+            handle.cancel()
+        eventually(lambda: unacknowledged(url) == 1)
+        assert d.submit("t", "next").result(PATIENCE) == "next"
 
 
 @pytest.mark.parametrize("skew", [-3600, 3600])

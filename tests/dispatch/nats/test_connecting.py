@@ -169,3 +169,10 @@ def test_a_missing_extra_gives_the_command_that_installs_it(url):
     program = "import sys, hermes_synapse; sys.modules['nats'] = None; hermes_synapse.Dispatcher(sys.argv[1])"
     done = subprocess.run([sys.executable, "-c", program, url], capture_output=True, text=True)
     assert 'pip install "hermes-synapse[nats]"' in done.stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_is_told_to_connect_again(url):
+    program = "import os, sys, hermes_synapse; d = hermes_synapse.Dispatcher(sys.argv[1]); os.fork() or d.submit('t')"
+    done = subprocess.run([sys.executable, "-c", program, url], capture_output=True, text=True, timeout=PATIENCE)
+    assert "does not survive a fork" in done.stderr

@@ -4,13 +4,11 @@ from hermes_synapse.dispatch.queues.contract import Claim, Offer, Record
 from hermes_synapse.dispatch.queues.nats.bells import Bells
 from hermes_synapse.dispatch.queues.nats.clock import Clock
 from hermes_synapse.dispatch.queues.nats.gates import Gates
-from hermes_synapse.dispatch.queues.nats.lanes import Lanes
+from hermes_synapse.dispatch.queues.nats.lanes import LONGEST_HOLD, Lanes
 from hermes_synapse.dispatch.queues.nats.link import Delivery
 from hermes_synapse.dispatch.queues.nats.store import Entry, Pointer, Store
 from hermes_synapse.dispatch.queues.nats.writer import Writer
 
-_LONGEST_UNWATCHED = 5.0
-"""A running task may be given back just before we delay its ticket, so the delay is no longer than this."""
 _SHORTEST_DELAY = 0.005
 
 
@@ -56,7 +54,7 @@ class Claims:
                 continue
             else:
                 record = entry.record()
-                due = min(record.alarm, record.due if record.status == "waiting" else now + _LONGEST_UNWATCHED)
+                due = min(record.alarm, record.due if record.status == "waiting" else now + LONGEST_HOLD)
                 if due <= now:
                     ready.append((entry, ticket))
                     continue

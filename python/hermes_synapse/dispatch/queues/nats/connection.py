@@ -19,7 +19,7 @@ from hermes_synapse.dispatch.queues.nats.address import Address
 Handler = Callable[[Msg], Awaitable[None]]
 
 _CONNECT_TIMEOUT = 2
-_PING_INTERVAL = 5
+_PING_INTERVAL = 3
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
 
@@ -83,7 +83,9 @@ class Connection:
                 subscribed |= missing
             self.client, self.trouble, self.refused = client, "", False
             self._changed()
-            await ended.wait()
+            while not client.is_closed:  # nats-py reports a close only after a flush, which a frozen server blocks.
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(ended.wait(), _PING_INTERVAL)
             self.trouble = "the connection was lost"
         except Exception as error:
             self.trouble = self.trouble or _describe(error)

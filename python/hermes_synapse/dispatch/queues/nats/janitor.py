@@ -59,13 +59,15 @@ class Janitor:
         return len(old) == len(page)
 
     def _erase(self, page: list[Delivery]) -> bool:
-        erased, bodies = [], []
+        erased, bodies, empty = [], [], []
         for entry in self._store.entries(page):
-            if entry.state and (record := entry.record()).erase():
+            if not entry.state:  # It has shut out a late writer for long enough.
+                empty.append(entry.revision)
+            elif (record := entry.record()).erase():
                 erased.append(replace(entry, envelope=record.dump_envelope(), state=record.dump_state(), body=0))
                 bodies.append(entry.body)
         outcome = zip(erased, self._store.write(erased), bodies, strict=True)
-        self._bucket.delete([body for entry, stored, body in outcome if body and stored is entry])
+        self._bucket.delete(empty + [body for entry, stored, body in outcome if body and stored is entry])
 
         # A submitter that died, or lost a race for an id, may have left an envelope that no task names.
         prefix = self._bucket.prefix + BODY
@@ -77,5 +79,5 @@ class Janitor:
 
     def _forget(self, page: list[Delivery]) -> bool:
         entries = self._store.entries(page)
-        self._bucket.delete([entry.revision for entry in entries if not entry.state or entry.record().erased])
+        self._bucket.delete([entry.revision for entry in entries if entry.state and entry.record().erased])
         return True

@@ -1,7 +1,7 @@
 """The work-queue stream: a ticket for each task that is not over, on a subject for each lane and priority.
 
-A ticket stays until its task is over. Its redelivery is only a reminder to look at the task, so heartbeats leave it
-alone, and it does no harm if it comes early or twice.
+A ticket stays until its task is over. Its redelivery is only a reminder to look at the task, and does no harm if it
+comes early or twice.
 """
 
 import threading
@@ -11,16 +11,17 @@ from contextlib import suppress
 from functools import lru_cache
 
 from hermes_synapse.dispatch.queues.contract import Record
+from hermes_synapse.dispatch.queues.nats.consumer import Consumer
 from hermes_synapse.dispatch.queues.nats.link import Delivery
 from hermes_synapse.dispatch.queues.nats.store import Entry, Pointer
 from hermes_synapse.dispatch.queues.nats.stream import NANOSECONDS, Stream, parse_time, token
 from hermes_synapse.errors import StorageError
 
+LONGEST_HOLD = 5.0
+"""A running task may be given back just before its ticket is put off, so that is never for longer than this."""
 _PRIORITIES = range(3)
 _ANYONE = "any"
 _ADDRESSED = "to-"
-_ACK_WAIT = 2 * NANOSECONDS
-_UNUSED_LANE = 3600 * NANOSECONDS
 _LONGEST_DELAY = 86400.0
 
 
@@ -31,11 +32,14 @@ def _key(type: str, target: str, priority: int) -> str:
     return f"{token(type)}.{lane}.{priority}"
 
 
+def _again_in(seconds: float) -> bytes:
+    return b'-NAK {"delay":%d}' % (min(seconds, _LONGEST_DELAY) * NANOSECONDS) if seconds > 0 else b"-NAK"
+
+
 class Lanes:
     def __init__(self, work: Stream) -> None:
         self._work = work
-        self._consumers: set[str] = set()
-        """Those known to exist."""
+        self._consumers: dict[str, Consumer] = {}
         self._pulling: dict[str, threading.Lock] = {}
 
     def issue(self, tasks: Sequence[tuple[Entry, Record]]) -> None:
@@ -51,27 +55,11 @@ class Lanes:
             keys = sorted(self._work.keys(keys[0].rpartition(".")[0] + ".*"))
         with self._pulling.setdefault(type, threading.Lock()):
             for key in keys:
-                if tickets := self._pull(key, limit, lasting=not target):
+                if key not in self._consumers:
+                    self._consumers[key] = Consumer(self._work, key, lasting=not target)
+                if tickets := self._consumers[key].pull(limit):
                     return tickets
         return []
-
-    def _pull(self, key: str, limit: int, *, lasting: bool) -> list[Delivery]:
-        name = token(key)
-        if name not in self._consumers:
-            config = {
-                "durable_name": name,
-                "filter_subject": self._work.prefix + key,
-                "ack_policy": "explicit",
-                "ack_wait": _ACK_WAIT,
-                "max_ack_pending": -1,
-                "inactive_threshold": 0 if lasting else _UNUSED_LANE,
-            }
-            self._work.add_consumer(name, config)
-        self._consumers.discard(name)
-        tickets = self._work.link.pull(self._work.name, name, limit)
-        if lasting:
-            self._consumers.add(name)
-        return tickets
 
     def addressed(self, type: str) -> set[str]:
         lanes = {key.split(".")[1] for key in self._work.keys(f"{token(type)}.>")} - {_ANYONE}
@@ -85,12 +73,13 @@ class Lanes:
 
     def put_back(self, delays: Sequence[tuple[str, float]]) -> None:
         """Have the ticket of each receipt delivered again after some seconds. One that this misses comes by itself."""
-        requests = [
-            (receipt, b'-NAK {"delay":%d}' % (min(delay, _LONGEST_DELAY) * NANOSECONDS) if delay > 0 else b"-NAK", None)
-            for receipt, delay in delays
-        ]
         with suppress(StorageError):
-            self._work.link.ask(requests, patience=0.5)
+            self._work.link.ask([(receipt, _again_in(delay), None) for receipt, delay in delays], patience=0.5)
+
+    def hold(self, leases: Sequence[tuple[str, float]]) -> None:
+        """Keep the tickets of running tasks out of the way of new ones, for at most these seconds."""
+        with suppress(StorageError):
+            self._work.link.tell([(receipt, _again_in(min(lease, LONGEST_HOLD))) for receipt, lease in leases])
 
     def backlog(self) -> tuple[int, float]:
         """The number of tickets, and when the oldest was issued."""

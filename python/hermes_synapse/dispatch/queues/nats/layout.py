@@ -13,7 +13,7 @@ FORMAT = 1
 _LABEL = "hermes-synapse queue, format "
 _NAME_IN_USE = 10058
 _REPLICAS_IN_A_CLUSTER = 3
-_BUCKET = {"max_msgs_per_subject": 1, "allow_rollup_hdrs": True, "duplicate_window": 30 * NANOSECONDS}
+_BUCKET = {"max_msgs_per_subject": 1, "allow_rollup_hdrs": True, "duplicate_window": 120 * NANOSECONDS}
 
 
 class Layout(NamedTuple):

@@ -14,7 +14,7 @@ from nats.errors import Error as NatsError
 
 from hermes_synapse.dispatch.queues.nats.address import Address
 from hermes_synapse.dispatch.queues.nats.connection import Connection
-from hermes_synapse.errors import StorageError
+from hermes_synapse.errors import StorageError, SynapseError
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class Link:
     def __init__(self, address: Address) -> None:
         self._where = ", ".join(address.servers)
         self._inbox = f"_INBOX.{os.urandom(8).hex()}"
-        self._numbers = count()
+        self._numbers, self._pid = count(), os.getpid()
         self._calls: dict[str, _Call] = {}
         """By number, and a pull also by its consumer's name."""
         self._connection = Connection(address, self._on_change)
@@ -87,9 +87,9 @@ class Link:
         self._thread.start()
         self.listen(f"{self._inbox}.>", self._on_answer)
 
-    def ask(self, requests: Sequence[Request], patience: float = PATIENCE) -> list[bytes]:
-        """The answer to each request. One that goes unanswered is sent again, so it must be safe to repeat."""
-        return self._run(self._ask(requests, patience)) if requests else []
+    def ask(self, requests: Sequence[Request], patience: float = PATIENCE, *, repeat: bool = True) -> list[bytes]:
+        """The answer to each request. One that goes unanswered is sent again or, without `repeat`, answered `{}`."""
+        return self._run(self._ask(requests, patience, repeat)) if requests else []
 
     def pull(self, stream: str, consumer: str, limit: int, max_bytes: int = 0) -> list[Delivery]:
         """What a consumer has ready now. One thread at a time may pull from each."""
@@ -111,7 +111,7 @@ class Link:
 
     def close(self) -> None:
         with self._closing:
-            if not self._closed:
+            if not self._closed and os.getpid() == self._pid:
                 self._closed = True
                 self._loop.call_soon_threadsafe(self._stop.set)
         self._thread.join()
@@ -131,6 +131,9 @@ class Link:
         self._loop.close()
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        if os.getpid() != self._pid:
+            work.close()
+            raise SynapseError("a connection to NATS does not survive a fork: open the Dispatcher in the child")
         with self._closing:
             future = None if self._closed else asyncio.run_coroutine_threadsafe(work, self._loop)
         if future is None:
@@ -140,7 +143,7 @@ class Link:
                 return future.result()
         raise StorageError("the connection to NATS is closed")
 
-    async def _ask(self, requests: Sequence[Request], patience: float) -> list[bytes]:
+    async def _ask(self, requests: Sequence[Request], patience: float, repeat: bool) -> list[bytes]:
         number, call, clock = str(next(self._numbers)), _Call(len(requests)), self._loop.time
         self._calls[number] = call
         answers, deadline = call.answers, clock() + patience
@@ -154,8 +157,8 @@ class Link:
                             if index not in answers:
                                 await client.publish(subject, body, f"{self._inbox}.{number}.{index}", headers)
                 await call.wait(max(min(_SILENCE, deadline - clock()), _RETRY_PAUSE))
-                if len(answers) == len(requests):
-                    return [answers[index] for index in range(len(requests))]
+                if len(answers) == len(requests) or (client and not repeat):
+                    return [answers.get(index, b"{}") for index in range(len(requests))]
                 if len(answers) > before:
                     deadline = clock() + patience
                 if clock() >= deadline or (self._connection.refused and not self._connection.client):

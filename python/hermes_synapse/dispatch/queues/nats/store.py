@@ -4,6 +4,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -82,6 +83,7 @@ class Pointer(NamedTuple):
 class Store:
     def __init__(self, bucket: Stream, clock: Clock) -> None:
         self.bucket, self._clock = bucket, clock
+        self._turns, self._being_written = threading.Condition(), set[str]()
         self._lock = threading.Lock()
         self._written: OrderedDict[str, Entry] = OrderedDict()
         self._written_bytes = 0
@@ -95,15 +97,18 @@ class Store:
 
     def write(self, entries: Sequence[Entry]) -> list[Entry]:
         """Store each entry in place of its `revision`. Answers with the entry, or with the one that came in between."""
+        if not entries:
+            return []
         large = [entry for entry in entries if len(entry.envelope) > INLINE_BYTES and not entry.body]
-        bodies = [(f"{BODY}{Pointer.to(entry)}.{os.urandom(4).hex()}", entry.envelope) for entry in large]
-        for entry, revision in zip(large, self.bucket.write(bodies), strict=True):
+        bodies = [(f"{BODY}{Pointer.to(entry)}.{os.urandom(8).hex()}", entry.envelope, 0) for entry in large]
+        for entry, revision in zip(large, self.bucket.swap(bodies), strict=True):
+            assert isinstance(revision, int), "no one else knows this key"
             entry.body = revision
 
+        with self._alone_with({entry.key for entry in entries}):
+            answers = self.bucket.swap([(entry.key, entry.dump(), entry.revision) for entry in entries])
         outcome = []
-        for entry, found in zip(
-            entries, self.bucket.swap([(e.key, e.dump(), e.revision) for e in entries]), strict=True
-        ):
+        for entry, found in zip(entries, answers, strict=True):
             if isinstance(found, int):
                 entry.revision = found
                 outcome.append(entry)
@@ -146,6 +151,19 @@ class Store:
     def entries(self, page: Sequence[Delivery]) -> list[Entry]:
         keyed = ((message.subject.removeprefix(self.bucket.prefix), message) for message in page)
         return self._with_bodies([Entry.load(key, m.sequence, m.data) for key, m in keyed if not key.startswith(BODY)])
+
+    @contextmanager
+    def _alone_with(self, keys: set[str]) -> Iterator[None]:
+        """A heartbeat and a result often come together, and such a race is hard on a cluster: see `Stream.swap`."""
+        with self._turns:
+            self._turns.wait_for(lambda: self._being_written.isdisjoint(keys))
+            self._being_written |= keys
+        try:
+            yield
+        finally:
+            with self._turns:
+                self._being_written -= keys
+                self._turns.notify_all()
 
     def _with_bodies(self, entries: list[Entry]) -> list[Entry]:
         large = [index for index, entry in enumerate(entries) if entry.body]

@@ -61,21 +61,25 @@ class Stream:
         subject = f"$JS.API.{verb}.{self.name}{consumer and '.'}{consumer}"
         return self._ask([(subject, b"" if body is None else json.dumps(body).encode(), None)], allow)[0]
 
-    def keys(self, pattern: str) -> list[str]:
-        """The keys that match. The server looks at all of the stream's, so this is for streams that have few."""
-        subjects = self.call("STREAM.INFO", {"subjects_filter": self.prefix + pattern})["state"].get("subjects") or ()
-        return [subject.removeprefix(self.prefix) for subject in subjects]
+    def keys(self, pattern: str) -> dict[str, int]:
+        """The keys that match, and how many messages each has. The server looks at all keys, so they must be few."""
+        subjects = self.call("STREAM.INFO", {"subjects_filter": self.prefix + pattern})["state"].get("subjects") or {}
+        return {subject.removeprefix(self.prefix): count for subject, count in subjects.items()}
 
     def write(self, writes: Sequence[tuple[str, bytes]]) -> list[int]:
         """Store each value under its key, whatever is there. Answers with the sequences."""
         return [answer["seq"] for answer in self._ask([self._publish(key, value) for key, value in writes], ())]
 
     def swap(self, writes: Sequence[tuple[str, bytes, int]]) -> list[int | Message | None]:
-        """Store each value if its key is at that revision. Answers with the new one, or with what the key holds."""
+        """Store each value if its key is at that revision. Answers with the new one, or with what the key holds.
+
+        A write that a 2.9.10 cluster refuses only after replicating it makes a server that is then killed store its
+        last message again. So no write is repeated without first reading what became of it.
+        """
         outcome: list[int | Message | None] = [None] * len(writes)
         unsettled, deadline = list(range(len(writes))), time.monotonic() + PATIENCE
         while True:
-            answers = self._ask([self._publish(*writes[index]) for index in unsettled], _WRONG_REVISION)
+            answers = self._ask([self._publish(*writes[index]) for index in unsettled], _WRONG_REVISION, repeat=False)
             refused = []
             for index, answer in zip(unsettled, answers, strict=True):
                 if answer and "duplicate" not in answer:
@@ -85,14 +89,14 @@ class Stream:
             unsettled = []
             for index, found in zip(refused, self.read([writes[index][0] for index in refused]), strict=True):
                 _, value, revision = writes[index]
-                if (found.sequence if found else 0) == revision:  # The write that won is still being replicated.
+                if (found.sequence if found else 0) == revision:  # It was lost, or its rival is still on the way.
                     unsettled.append(index)
-                else:  # A write that was sent twice meets itself.
+                else:  # It may have been stored, and only its answer lost.
                     outcome[index] = found.sequence if found and found.data == value else found
             if not unsettled:
                 return outcome
             if time.monotonic() > deadline:
-                raise StorageError(f"the replicas of the NATS stream {self.name} do not agree yet")
+                raise StorageError(f"NATS does not confirm writes to the stream {self.name}")
             time.sleep(0.005)
 
     def _publish(self, key: str, value: bytes, revision: int | None = None) -> Request:
@@ -110,7 +114,7 @@ class Stream:
         if 0 < (limit := self.link.max_payload - _HEADER_BYTES) < size:
             raise LimitError(f"{what} is over the limit of {limit:,} bytes that the NATS server's max_payload sets")
 
-    def read(self, keys: Sequence[str]) -> list[Message | None]:
+    def read(self, keys: Collection[str]) -> list[Message | None]:
         return self._get([f'{{"last_by_subj":"{self.prefix}{key}"}}'.encode() for key in keys])
 
     def read_at(self, sequences: Sequence[int]) -> list[Message | None]:
@@ -154,9 +158,9 @@ class Stream:
                     messages.append(None)
         return messages
 
-    def _ask(self, requests: Sequence[Request], allow: Collection[int]) -> list[Answer]:
+    def _ask(self, requests: Sequence[Request], allow: Collection[int], *, repeat: bool = True) -> list[Answer]:
         deadline = time.monotonic() + PATIENCE
-        answers: list[Answer] = [decode(data) for data in self.link.ask(requests)]
+        answers: list[Answer] = [decode(data) for data in self.link.ask(requests, repeat=repeat)]
         for index, request in enumerate(requests):
             while error := answers[index].get("error"):
                 code = error.get("err_code")

@@ -14,6 +14,9 @@ from hermes_synapse.dispatch.queues.nats.lanes import Lanes
 from hermes_synapse.dispatch.queues.nats.store import Entry, Store
 from hermes_synapse.errors import StorageError
 
+_QUICK = 1.0
+"""Tasks that are claimed together are expected to end within this, before their tickets come back."""
+
 Edit = Callable[[Entry, Record, float], bool]
 """A `Change` that is also given a draft of the task's next entry."""
 
@@ -81,9 +84,11 @@ class Writer:
         now = self._clock.now()
         work: set[Work] = set()
         stopped: defaultdict[str, list[Entry]] = defaultdict(list)
-        ended, spent, undelivered, delays = [], [], [], []
+        ended, spent, undelivered, delays, leases = [], [], [], [], []
         for (entry, record), ticket, receipt in written:
             if record.status == "running":
+                if len(written) == 1 or record.started < now - _QUICK:
+                    leases.append((receipt, record.alarm - now))
                 continue
             if receipt and self._gates.limits_flight(record.type):
                 stopped[record.type].append(entry)
@@ -102,5 +107,6 @@ class Writer:
                 self._gates.vacate(type, entries)
             work.add((type, True, 0.0))
         self._lanes.drop(spent, undelivered)
+        self._lanes.hold(leases)
         self._lanes.put_back(delays)
         self._bells.ring(work, ended)
