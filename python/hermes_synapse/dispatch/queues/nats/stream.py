@@ -24,7 +24,7 @@ _NO_ROOM = {10002, 10023, 10028, 10047, 10077}
 _HEADER_BYTES = 256
 _BYTES_IN_FLIGHT = 32 * 1024 * 1024
 """A server drops a client for which it holds 64 MiB, and the answer to a read is a third larger than its message."""
-_PAGE = 4096
+_PAGE, _PAGE_TRIES = 4096, 3
 
 
 class Message(NamedTuple):
@@ -130,13 +130,19 @@ class Stream:
         if since:
             start = datetime.fromtimestamp(since, timezone.utc).isoformat()
             config = {"deliver_policy": "by_start_time", "opt_start_time": start}
-        name = f"page-{os.urandom(8).hex()}"
-        config |= {"name": name, "ack_policy": "none", "mem_storage": True, "num_replicas": 1}
-        self.add_consumer(name, config | {"inactive_threshold": 10 * NANOSECONDS})
-        try:
-            return self.link.pull(self.name, name, _PAGE, max(_BYTES_IN_FLIGHT // 2, 2 * self.link.max_payload))
-        finally:
-            self.link.tell([(f"$JS.API.CONSUMER.DELETE.{self.name}.{name}", b"")])
+        config |= {"ack_policy": "none", "mem_storage": True, "num_replicas": 1, "inactive_threshold": 10 * NANOSECONDS}
+        for tries_left in reversed(range(_PAGE_TRIES)):
+            name = f"page-{os.urandom(8).hex()}"
+            self.add_consumer(name, config | {"name": name})
+            try:
+                page = self.link.pull(self.name, name, _PAGE, max(_BYTES_IN_FLIGHT // 2, 2 * self.link.max_payload))
+                break
+            except StorageError:  # A 2.9 consumer falls silent if the messages that it counted have just gone.
+                if not tries_left:
+                    raise
+            finally:
+                self.link.tell([(f"$JS.API.CONSUMER.DELETE.{self.name}.{name}", b"")])
+        return page
 
     def add_consumer(self, name: str, config: dict[str, object]) -> None:
         self.call("CONSUMER.CREATE", {"stream_name": self.name, "config": config}, consumer=name)
