@@ -35,6 +35,17 @@ SYN_INLINE unsigned syn_lowest_bit(uint64_t bits) {
 #endif
 }
 
+/* Asks for memory that is about to be used, so that several cache misses overlap. */
+SYN_INLINE void syn_prefetch(const void *address) {
+#if defined(__GNUC__) || defined(__clang__)
+    __builtin_prefetch(address);
+#elif defined(SYN_SSE2)
+    _mm_prefetch((const char *)address, _MM_HINT_T0);
+#else
+    (void)address;
+#endif
+}
+
 /* "sse2", "neon" or "portable": the path that this build uses. The string is static. */
 const char *syn_vector_path(void);
 

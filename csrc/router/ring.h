@@ -31,10 +31,8 @@ SYN_INLINE bool syn_ring_push(syn_ring *ring, void *item) {
     if (SYN_UNLIKELY(ring->count == ring->slot_count) && !syn_ring_grow(ring)) return false;
     size_t tail = ring->head + ring->count++, mask = ring->slot_count - 1;
     ring->slots[tail & mask] = item;
-#ifdef __GNUC__
     /* A publish writes to more rings in turn than the processor can follow by itself. */
-    __builtin_prefetch(&ring->slots[(tail + 16) & mask], 1);
-#endif
+    syn_prefetch(&ring->slots[(tail + 16) & mask]);
     return true;
 }
 

@@ -78,7 +78,7 @@ static bool read_text(reader *r, syn_text text, bool generous) {
     for (size_t count; (count = syn_tokeniser_next(t)) != 0;) {
         if (!SYN_RESERVE(batch->ids, count)) return false;
         for (size_t i = 0; batch->words.mask >= OUTGROWS_CACHE && i < count; i++)
-            syn_read_soon(&batch->words.slots[syn_lexicon_home(&batch->words, token(t, i))]);
+            syn_prefetch(&batch->words.slots[syn_lexicon_home(&batch->words, token(t, i))]);
         uint32_t *out = batch->ids.items + batch->ids.count;
         for (size_t i = 0; i < count; i++) {
             syn_word word = token(t, i);

@@ -63,9 +63,9 @@ static const use *match_session(ranking *r, const use *first, const use *last, f
     for (; end < last && end->at < session->end; end++) {
         size_t at = end->at;
         if (last - end > LOOK_AHEAD) {
-            syn_read_soon(&shapes[end[LOOK_AHEAD].at]);
-            syn_read_soon(&turns[end[LOOK_AHEAD].at]);
-            syn_read_soon(&r->windows[end[LOOK_AHEAD].at]);
+            syn_prefetch(&shapes[end[LOOK_AHEAD].at]);
+            syn_prefetch(&turns[end[LOOK_AHEAD].at]);
+            syn_prefetch(&r->windows[end[LOOK_AHEAD].at]);
         }
         float score = weight * end->share * end->count / (end->count + shapes[at].damping);
         float count = end->share * end->share * end->count; /* Squared, since saturation gives much of it back. */

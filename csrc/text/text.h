@@ -22,17 +22,6 @@ SYN_INLINE uint32_t syn_text_at(syn_text text, size_t position) {
     return ((const uint32_t *)text.data)[position];
 }
 
-/* Asks for memory that is about to be read, so that several cache misses overlap. */
-SYN_INLINE void syn_read_soon(const void *address) {
-#if defined(__GNUC__) || defined(__clang__)
-    __builtin_prefetch(address);
-#elif defined(SYN_SSE2)
-    _mm_prefetch((const char *)address, _MM_HINT_T0);
-#else
-    (void)address;
-#endif
-}
-
 /* `items`, moved if need be to hold `needed` items of `size` bytes. Without memory, `items` and `*capacity` stay. */
 static inline void *syn_grown(void *items, size_t *capacity, size_t needed, size_t size) {
     if (needed > SIZE_MAX / 2 / size) return items;
