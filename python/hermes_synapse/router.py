@@ -20,7 +20,7 @@ from hermes_synapse._core.router_errors import (
     RequestError,
     WaitTimeoutError,
 )
-from hermes_synapse.errors import InputError
+from hermes_synapse.errors import InputError, SynapseError
 
 if TYPE_CHECKING:
     import asyncio
@@ -145,8 +145,8 @@ def _wake_task(loop: asyncio.AbstractEventLoop, future: asyncio.Future[None]) ->
 class Router(core.Router):
     """Delivers each message to the subscriptions whose pattern matches its topic. Safe from any thread.
 
-    `on_error(error, message, subscription)` is told of each exception in a handler. By default its kind and
-    traceback are logged.
+    `on_error(error, message, subscription)` is told of each exception in a handler. By default it is logged
+    with its traceback, redacted.
     """
 
     C_DECLARATIONS = """
@@ -300,12 +300,17 @@ class Router(core.Router):
 
 
 def _log_failure(who: str, error: BaseException, message: Message) -> None:
-    """Logs the kind of error and where it arose. Its text often quotes the payload, so it is left to `on_error`."""
     import logging
     import traceback
 
-    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    logging.getLogger(__name__).error("%s raised %s on %r\n%s", who, type(error).__name__, message, frames)
+    from hermes_synapse.privacy import door
+
+    report = f"{who} raised {type(error).__name__} on {message!r}"
+    try:
+        report = door().redact(f"{report}\n{''.join(traceback.format_exception(error)).rstrip()}")
+    except SynapseError:  # The text often quotes the payload, so it is never logged unfiltered.
+        report += "; its text is left out, since the privacy settings cannot be read"
+    logging.getLogger(__name__).error("%s", report)
 
 
 class _Request:

@@ -66,13 +66,25 @@ def test_a_failure_is_logged_and_the_others_still_get_the_message(caplog, on_err
     router, seen = Router(on_error=on_error), []
     router.subscribe("t", lambda message: int(message.payload), agent="clumsy")
     router.subscribe("t", seen.append)
-    assert router.publish("t", "hunter2") == 2
+    token = "ghp_" + "a1B2" * 9
+    assert router.publish("t", f"use {token}") == 2
     assert len(seen) == 1
     assert "clumsy" in caplog.text
     assert "ValueError" in caplog.text
     assert "int(message.payload)" in caplog.text
-    assert "hunter2" not in caplog.text
+    assert "'use [REDACTED:" in caplog.text
+    assert token not in caplog.text
     assert ("IndexError" in caplog.text) == bool(on_error)
+
+
+def test_a_failure_is_logged_without_its_text_if_the_filter_cannot_be_set_up(caplog, monkeypatch, tmp_path):
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path))
+    (tmp_path / "synapse.yaml").write_text("privacy: {patterns: {broken: '('}}")
+    router = Router()
+    router.subscribe("t", lambda message: int(message.payload))
+    assert router.publish("t", "hunter2") == 1
+    assert "ValueError" in caplog.text
+    assert "hunter2" not in caplog.text
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])
