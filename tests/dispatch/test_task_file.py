@@ -60,6 +60,7 @@ def test_options_are_read_in_their_usual_spellings():
         ('{"type": "t", "goal": "x"', "cut short"),
         ("{'type': 't'}", "not JSON"),
         ("[1]", "must be an object"),
+        ("[]", "must be an object"),
         ('{"goal": "x"}', 'no "type"'),
         ('{"type": 5}', "must be a string"),
         ('{"type": "t", "goal": ["x"]}', "goal must be a string"),

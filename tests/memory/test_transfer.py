@@ -112,7 +112,7 @@ def test_a_file_reads_alike_however_it_was_saved(full, empty, encoding):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ('{"type": "fact", "text": "cut', "not valid JSON"),
+        ('{"type": "fact", "text": "cut', "not JSON"),
         ('"words"', "JSON object"),
         ('{"type": "poem"}', "`type` must be one of"),
         ('{"type": "message"}', "`text` is missing"),

@@ -1,14 +1,12 @@
 """Reads a TASKS file: JSON Lines, or the same objects as a JSON array or spread over several lines."""
 
-import json
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, cast
 
+from hermes_synapse._base.json_records import read_records, unique_keys
 from hermes_synapse._base.settings import setting_name
 from hermes_synapse._core.jsontext import encode
 from hermes_synapse.dispatch.checks import check_name, check_text
@@ -19,9 +17,6 @@ from hermes_synapse.errors import InputError
 
 _OPTIONS = ("context", "priority", "retries", "timeout", "not_before", "expires")
 _FIELDS = ("type", "goal", "payload", "id", *_OPTIONS)
-
-# Between tasks: blanks, commas, comments, a Markdown fence, an appended file's mark, and DOS's end-of-file byte.
-_GAP = re.compile(r"(?:[\s,\ufeff\u200b\x1a]|(?:#|//|```)[^\n]*)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +35,7 @@ def parse_tasks(text: str, name: str) -> list[TaskLine]:
     tasks: dict[str, TaskLine] = {}
     occurrences: Counter[str] = Counter()
     file_name = PurePath(name).name
-    for number, value in _values(text, name):
-        where = f"{name}, line {number}"
+    for where, value in read_records(text, name):
         try:
             task = _task(where, value, file_name, occurrences)
         except InputError as error:
@@ -56,51 +50,10 @@ def _content(task: TaskLine) -> str:
     return content_hash([task.type, task.goal, task.payload])
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
-    """Each top-level value, or item of one top-level array, with the number of the line on which it begins."""
-    decode = json.JSONDecoder(object_pairs_hook=_unique).raw_decode
-    position = _skip(text, 0)
-    in_array = text.startswith("[", position)
-    position += in_array
-    number, counted = 1, 0
-    while (position := _skip(text, position)) < len(text):
-        number, counted = number + text.count("\n", counted, position), position
-        if in_array and text[position] == "]":
-            in_array, position = False, position + 1
-            continue
-        try:
-            value, position = decode(text, position)
-        except json.JSONDecodeError as error:
-            # A line that is cut short is only noticed on the next, unless the object is meant to span lines.
-            spans = not text[position : text.find("\n", position)].strip("{ \t")
-            where = f" at column {error.colno}" if spans or error.lineno == number else ""
-            problem = error.msg.removesuffix(" at").removesuffix(" starting") if where else "it is cut short"
-            raise InputError(f"{name}, line {error.lineno if spans else number}: not JSON: {problem}{where}") from None
-        except RecursionError:
-            raise InputError(f"{name}, line {number}: nested deeper than the limit of 100") from None
-        except ValueError as error:
-            raise InputError(f"{name}, line {number}: {str(error).partition(';')[0]}") from None
-        yield number, value
-    if in_array:
-        raise InputError(f"{name}, line {number}: the array is not closed; is the file cut short?")
-
-
-def _skip(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
-
-
-def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise InputError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
-    return found
-
-
 def _task(where: str, value: object, file_name: str, occurrences: Counter[str]) -> TaskLine:
     if not isinstance(value, dict):
         raise InputError('a task must be an object such as {"type": "review", "goal": "...", "payload": {}}')
-    named = _unique([(key if key in _FIELDS else setting_name(key), item) for key, item in value.items()])
+    named = unique_keys([(key if key in _FIELDS else setting_name(key), item) for key, item in value.items()])
     fields: dict[str, Any] = {key: item for key, item in named.items() if item is not None}
     if unknown := [key for key in named if key not in _FIELDS]:
         raise InputError(f'a task has no field {unknown[0]!r}; it has {", ".join(_FIELDS)}. Put data in "payload"')

@@ -1,6 +1,5 @@
 """The lines of an export: their format, and reading their fields with errors that name the line."""
 
-import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
+from hermes_synapse._base.json_records import read_records
 from hermes_synapse._base.settings import convert, setting_name
 from hermes_synapse._base.times import to_seconds
 from hermes_synapse.config import LOCAL_PEER, parse_peer
@@ -22,8 +22,6 @@ T = TypeVar("T", bound=str)
 HEADER = {"type": "header", "format": "hermes-synapse-memory", "version": 1}
 TYPES = ("header", "message", "fact", "erased_message", "erased_fact", "consolidation")
 
-# Between records: blanks, the punctuation of an array, comments, a Markdown fence, a joined file's mark, DOS's end.
-_GAP = re.compile(r"(?:[\s,\[\]\ufeff\u200b\x1a]|(?:#|//|```)[^\n]*)*")
 _DIGEST = re.compile("[0-9a-f]{16}", re.IGNORECASE)
 
 
@@ -127,20 +125,14 @@ class Line:
 def read_lines(text: str, name: str) -> Mapping[str, list[Line]]:
     """The records of a file, by type. One may span lines, as after pretty-printing."""
     found: dict[str, list[Line]] = {type_: [] for type_ in TYPES}
-    decode, start, counted, number = json.JSONDecoder().raw_decode, 0, 0, 1
-    while (gap := _GAP.match(text, start)) and (start := gap.end()) < len(text):
-        number, counted = number + text.count("\n", counted, start), start
-        where = f"{name}, line {number}"
+    for where, value in read_records(text, name):
         try:
-            value, start = decode(text, start)
             line = Line(where, value)
             found[line.choice("type", TYPES)].append(line)
             if line is next(reversed(found["header"]), None):
                 _check_header(line)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{where}: not valid JSON ({getattr(error, 'msg', 'too deep or too long')})") from None
     if not any(found.values()):
         raise InputError(f"{name} is empty; even the export of an empty store has a header")
     return found
