@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hermes_synapse.config import hermes_home
 from hermes_synapse.dispatch import Command, Task
-from hermes_synapse.dispatch.command import RETRY_LATER, _split
+from hermes_synapse.dispatch.command import RETRY_LATER, split_words
 from hermes_synapse.dispatch.errors import PermanentError
 from hermes_synapse.dispatch.journal import AttemptFailed
 from hermes_synapse.errors import InputError
@@ -39,7 +39,7 @@ class HermesWorker(Command):
         program = find_hermes()
         if program is None:
             raise InputError(f"{WORD} needs Hermes Agent, but the command `hermes` is not on the PATH")
-        super().__init__([program, *_split(options), "-z", "{prompt}"])
+        super().__init__([program, *split_words(options), "-z", "{prompt}"])
 
     def _run(self, task: Task) -> tuple[int, str, str]:
         with tempfile.TemporaryDirectory(prefix="hermes-synapse-") as folder:

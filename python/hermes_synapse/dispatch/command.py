@@ -38,7 +38,7 @@ class Command:
     """
 
     def __init__(self, command: str | Sequence[StrPath]) -> None:
-        self._words = _split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+        self._words = split_words(command) if isinstance(command, str) else [os.fspath(word) for word in command]
         if not self._words:
             raise InputError("the command is empty")
         program = shutil.which(os.path.expanduser(self._words[0]))  # noqa: PTH111 (Path would drop the "./")
@@ -101,7 +101,8 @@ class Command:
                     Path(values["prompt_file"]).unlink()
 
 
-def _split(command: str) -> list[str]:
+def split_words(command: str) -> list[str]:
+    """The words of a command line, with a shell's quoting and nothing else of a shell."""
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32":

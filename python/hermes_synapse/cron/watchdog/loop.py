@@ -16,7 +16,7 @@ from hermes_synapse._base.locks import file_lock
 from hermes_synapse.cron.folders import digest, own_file
 from hermes_synapse.cron.watchdog.probe import Health, Probe
 from hermes_synapse.cron.watchdog.tunnel import Tunnel
-from hermes_synapse.dispatch.command import _split as split_words
+from hermes_synapse.dispatch.command import split_words
 from hermes_synapse.errors import InputError, StorageError
 
 _STARTING_INTERVAL = 0.1
