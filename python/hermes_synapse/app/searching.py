@@ -16,13 +16,14 @@ from hermes_synapse.memory.messages import Hit, Scope
 from hermes_synapse.privacy import Redactor, door
 from hermes_synapse.text import ranking
 from hermes_synapse.text.dates import Period, find_dates
-from hermes_synapse.text.tokens import terms
+from hermes_synapse.text.tokens import query_terms, terms, tokenize
 from hermes_synapse.transcripts import Turn, open_source
 
 if TYPE_CHECKING:
     from hermes_synapse.memory import Memory
 
 _JOBS = 0.4  # the weight of a search whose best result is automated, which `rescale` cannot see
+_SCANNED = 20_000  # the stored messages that are read for a phrase of stop words, which no index holds
 
 
 class Found(NamedTuple):
@@ -42,7 +43,10 @@ def search(
     store: StrPath | None = None,
     config: Config | None = None,
 ) -> Found:
-    """The redacted messages that answer `query`. One that asks only about a time gets the latest of that period."""
+    """The redacted messages that answer `query`.
+
+    One that asks only about a time gets the latest of that period, and one of stop words the latest that quote it.
+    """
     files = None if source is None else open_source(source)
     config = histories.with_store(config or histories.config_for(files), store)
     audience, start = histories.audience_of(config, peers), histories.start_of(since)
@@ -53,6 +57,8 @@ def search(
         if period := _only_a_period(query):
             first, end = period
             return Found(searcher.latest(replace(scope, since=max(first, start or first), until=end)), reading.notes)
+        if (words := tokenize(query)) and not query_terms(query):
+            return Found(searcher.latest(scope, phrase=" ".join(words)), reading.notes)
         return Found(searcher.best(query, scope), reading.notes)
 
 
@@ -94,15 +100,20 @@ class _Searcher(NamedTuple):
         ]
         return sorted(_distinct(scaled), key=lambda hit: -hit.score)[: self.limit]
 
-    def latest(self, scope: Scope) -> list[Hit]:
+    def latest(self, scope: Scope, phrase: str = "") -> list[Hit]:
         """What people said comes first; the output of jobs gets what room is left."""
+
+        def fits(text: str) -> bool:
+            return not phrase or f" {phrase} " in f" {' '.join(tokenize(text))} "
+
         chosen: list[Hit] = []
+        depth = max(self.limit, _SCANNED) if phrase else self.limit
         for automated in (False, True):
             part, outdated = replace(scope, automated=automated), self.reading.outdated
-            turns = sorted(self._turns(part), key=lambda turn: turn.time)[-self.limit :]
-            stored = stored_messages(self.memory).latest(part, self.limit + len(outdated)) if self.memory else []
-            hits = [Hit.of(each, 1.0) for each in stored if each.row not in outdated]
-            hits += [self._hit(turn, 1.0) for turn in turns]
+            turns = sorted((turn for turn in self._turns(part) if fits(turn.text)), key=lambda turn: turn.time)
+            stored = stored_messages(self.memory).latest(part, depth + len(outdated)) if self.memory else []
+            hits = [Hit.of(each, 1.0) for each in stored if each.row not in outdated and fits(each.text)]
+            hits += [self._hit(turn, 1.0) for turn in turns[-self.limit :]]
             if room := self.limit - len(chosen):
                 chosen += sorted(_distinct(hits), key=lambda hit: hit.time)[-room:]
         return sorted(chosen, key=lambda hit: hit.time)

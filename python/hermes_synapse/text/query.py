@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
 
-from hermes_synapse.text._languages import STEMMED, listed, telltale
+from hermes_synapse.text._languages import STEMMED, folded, listed, telltale
 from hermes_synapse.text.dates import Period, find_dates
 from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, terms, tokenize
 
@@ -64,6 +64,16 @@ def _by_word(text: str, asked: set[str]) -> tuple[tuple[str, ...], ...]:
     return tuple({stems[0]: tuple(stems) for stems in groups}.values())
 
 
+def _filler(words: list[str], dates: list[str]) -> frozenset[str]:
+    """The weak stop words of a question that asks about a date and nothing else, as `war` in "was war am 1. Mai"."""
+    rest = set(words).difference(*map(tokenize, dates))
+    for code in STEMMED if dates else ():
+        weak = folded(code, "weak")
+        if rest & folded(code, "asking") and rest <= folded(code, "stop") | weak | folded(code, "vague"):
+            return weak & rest
+    return frozenset()
+
+
 def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = None, zone: tzinfo | None = None) -> Query:
     """Reads any text as a query. `speakers` are the names that it might mention; `now` anchors relative dates."""
     now = time.time() if now is None else now
@@ -73,7 +83,8 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
     mentions = find_dates(text, now, zone)
     periods = tuple(period for mention in mentions for period in mention.periods)
     relative = (mention.phrase for mention in mentions if mention.relative)
-    aside = {term for phrase in (*named, *relative, *listed("vague").intersection(words)) for term in _terms(phrase)}
+    vague = listed("vague").intersection(words) | _filler(words, [mention.phrase for mention in mentions])
+    aside = {term for phrase in (*named, *relative, *vague) for term in _terms(phrase)}
     # A Chinese pair that straddles two minor words, as 天做 in 昨天做了, is no word at all.
     signs = {sign for sign in aside | listed("stop").intersection(words) if len(sign) == 1 and not sign.isascii()}
     minor = {term for term in asked if term in aside or signs.issuperset(term)}
