@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 from click.testing import CliRunner
 
-from hermes_synapse import Dispatcher
+from hermes_synapse import Dispatcher, Memory
 from hermes_synapse.cli.main import cli
 from tests.support.hermes import StateDb
 from tests.support.programs import CLI, run_cli
@@ -248,3 +248,20 @@ def test_the_queue_comes_from_the_store_or_the_settings(hermes_home, tmp_path):
     assert str(tmp_path / "tasks.db") in run("submit", "t", "--store", tmp_path).stderr
     assert "created" not in run("submit", "t", "--store", tmp_path).stderr
     assert json.loads(run("status", "--json", "--store", hermes_home).stdout)["types"]["t"]["waiting"] == 1
+
+
+def test_submit_briefs_from_the_store(hermes_home, tmp_path, d, url):
+    StateDb(hermes_home).chat("a", "Hello.", "Hi.")
+    with Memory(tmp_path / "insights.db") as memory:
+        memory.remember("I am allergic to walnuts")
+    run("submit", "t", "walnuts", "--from", hermes_home, "--queue", url, "--store", tmp_path)
+    assert "allergic" in d.claim("t", agent="a").context
+
+
+@posix_only
+def test_a_worker_traces_its_tasks_in_the_store(tmp_path, d, url, agent, start):
+    worker = start("worker", agent, "--queue", url, "--store", tmp_path)
+    d.submit("t").result(PATIENCE)
+    worker.terminate()
+    assert worker.wait(PATIENCE) == 0
+    assert (tmp_path / "skills.db").exists()

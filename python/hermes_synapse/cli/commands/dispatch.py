@@ -58,9 +58,8 @@ def command(
 
     With --queue, running the same command again does only what is left.
     """
-    from hermes_synapse.app.briefs import config_for
     from hermes_synapse.app.dispatching import Job, parse_agent, parse_rate, read_tasks, result_line
-    from hermes_synapse.app.histories import with_store
+    from hermes_synapse.app.histories import config_for, with_store
     from hermes_synapse.transcripts import open_source
 
     if no_brief and source is not None:

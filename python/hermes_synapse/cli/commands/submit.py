@@ -62,8 +62,8 @@ def command(
 
     Others can read a shared queue, so the tasks are briefed only with --from, --peer or --tokens.
     """
-    from hermes_synapse.app.briefs import config_for
     from hermes_synapse.app.dispatching import check_ids, read_tasks, result_line, submit_all, task_briefer
+    from hermes_synapse.app.histories import config_for, with_store
     from hermes_synapse.dispatch.task_file import parse_option
     from hermes_synapse.transcripts import open_source
 
@@ -75,7 +75,7 @@ def command(
         raise click.UsageError("give either a TYPE, with its GOAL, --payload and --id, or --file TASKS")
     spelled = {name: value if name == "batch" else parse_option(name, value) for name, value in given.items()}
     options = checked_options(peers, cast("TaskOptions", spelled))
-    config = config_for(None if source is None else open_source(source))
+    config = with_store(config_for(None if source is None else open_source(source)), store)
     asked = source or peers or tokens is not None
     briefer = task_briefer(open_briefer(source, peers, tokens, config)) if asked else None
 

@@ -31,7 +31,7 @@ def command(
     from hermes_synapse.app.queues import queue_url, serve
     from hermes_synapse.privacy import door
 
-    config = Config.load()
+    config = Config.load(store=store)
     parsed = [parse_agent(agent) for agent in agents]
     url = queue_url(queue, store, config)
     with _json_log(door(config).redact), draining():
