@@ -85,11 +85,21 @@ def test_a_damaged_or_newer_task_is_a_storage_error(envelope, cause):
         Record.load(envelope, b'{"v":1}')
 
 
-def test_a_lapse_in_a_bundle_is_pardoned_but_not_for_ever():
-    record = new_record(retries=0)
-    while Offer("a", 1, bundled=True).take(record, 100 + 2 * record.attempts):
-        pass
-    assert (record.status, record.attempts) == ("failed", 4)
+def test_a_bundle_takes_no_last_attempt_and_nothing_behind_one():
+    offer, last = Offer("a", 1, bundled=True), new_record(retries=0)
+    assert offer.take(new_record(retries=1), 100)
+    assert not offer.take(last, 100)
+    assert not offer.take(new_record(retries=1), 100)
+    assert offer.met_loner
+    assert Offer("a", 1).take(last, 100)
+
+
+def test_a_lapse_in_a_bundle_uses_an_attempt_and_the_next_is_alone():
+    record = new_record(retries=5)
+    assert Offer("a", 1, bundled=True).take(record, 100)
+    assert not Offer("a", 1, bundled=True).take(record, 102)
+    assert Offer("a", 1).take(record, 102)
+    assert record.attempts == 2
 
 
 def test_back_off_doubles_up_to_a_minute():

@@ -71,8 +71,8 @@ def pack_envelope(Record r not None):
 def pack_state(Record r not None):
     cdef unsigned char numbers[FIELDS * LONGEST_NUMBER]
     cdef unsigned char *end = put_count(numbers, STATUSES.index(r.status))
-    end = put_count(end, r.bundled | r.lapsed << 1 | r.erased << 2)
-    end = put_count(put_count(put_count(put_count(end, r.attempts), r.pardons), r.passes), r.token)
+    end = put_count(end, r.lapsed | r.erased << 1)
+    end = put_count(put_count(put_count(end, r.attempts), r.passes), r.token)
     end = put_real(put_real(put_real(end, r.due), r.expires), r.lease_until)
     end = put_real(put_real(put_real(end, r.started), r.finished), r.progress)
     return pack(numbers, end, (r.agent, r.error, r.note), r.result)
@@ -153,9 +153,8 @@ def unpack(envelope, state):
         read.start(state)
         r.status = STATUSES[read.count()]
         flags = read.count()
-        r.bundled, r.lapsed, r.erased = flags & 1, flags >> 1 & 1, flags >> 2 & 1
+        r.lapsed, r.erased = flags & 1, flags >> 1 & 1
         r.attempts = <int>read.count()
-        r.pardons = <int>read.count()
         r.passes = <int>read.count()
         r.token = <long long>read.count()
         r.due = read.real()

@@ -8,8 +8,8 @@ cdef class Record:
     cdef public bytes payload, result
     cdef public double backoff, timeout, created, due, expires, lease_until, started, finished, progress
     cdef public long long token
-    cdef public int priority, retries, attempts, pardons, passes
-    cdef public bint bundled, lapsed, erased
+    cdef public int priority, retries, attempts, passes
+    cdef public bint lapsed, erased
 
     cpdef Record spawn(self, str id, bytes payload, str goal, double now)
     cpdef bint held_by(self, long long token)
@@ -23,7 +23,7 @@ cdef class Record:
 cdef class Offer:
     cdef readonly str agent
     cdef readonly double lease
-    cdef readonly bint passed
+    cdef readonly bint passed, met_loner
     cdef str stand_in
     cdef bint bundled
     cdef int patience

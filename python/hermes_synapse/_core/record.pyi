@@ -99,6 +99,9 @@ class Offer:
 
     A task that `agent` has just failed goes to `stand_in`. Without one it is put off for a moment, so that another
     agent may take it, but no more than `patience` times.
+
+    If the worker dies, every task of a bundle loses an attempt, started or not. So a `bundled` offer stops at a loner:
+    a task that has no attempt to spare, or whose lease has lapsed before and which may be what kills workers.
     """
 
     def __init__(
@@ -112,6 +115,8 @@ class Offer:
     def passed(self) -> bool:
         """Whether a task was put off."""
 
+    @property
+    def met_loner(self) -> bool: ...
     def take(self, record: Record, now: float) -> bool:
         """Start `record` if it can start, and say so. It is safe on a record in any state, and applies `age` first.
 

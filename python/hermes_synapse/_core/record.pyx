@@ -14,7 +14,6 @@ from hermes_synapse._core.jsontext cimport encode
 
 cdef enum:
     WIRE_VERSION = 1
-    MAX_PARDONS = 3
     PASS_DOUBLINGS = 5
 
 cdef double MAX_BACKOFF = 60.0
@@ -27,8 +26,8 @@ cdef tuple ENVELOPE = (
     "digest", "created",
 )
 cdef tuple STATE = (
-    "status", "attempts", "pardons", "passes", "token", "agent", "bundled", "lapsed", "due", "expires", "lease_until",
-    "started", "finished", "error", "progress", "note", "erased",
+    "status", "attempts", "passes", "token", "agent", "lapsed", "due", "expires", "lease_until", "started", "finished",
+    "error", "progress", "note", "erased",
 )
 
 
@@ -103,9 +102,6 @@ cdef class Record:
     cpdef bint age(self, double now):
         cdef bint changed = False
         if self.status == RUNNING and self.lease_until <= now:
-            # Tasks claimed in a bundle may never have started, so they do not pay for the one that killed the worker.
-            if self.bundled and self.pardons < MAX_PARDONS:
-                self.pardons += 1
             self.retry_or_end("the worker's lease lapsed: it died, hung or lost the queue", self.due, now)
             self.lapsed = changed = True
         if self.status == WAITING and 0 < self.expires <= now:
@@ -153,7 +149,7 @@ cdef class Record:
         if self.erased or (self.status != FAILED and self.status != CANCELLED):
             return False
         self.status, self.due, self.error = WAITING, now, ""
-        self.attempts = self.pardons = self.passes = 0
+        self.attempts = self.passes = 0
         self.expires = self.finished = 0
         return True
 
@@ -170,7 +166,7 @@ cdef class Record:
         return 0
 
     cdef int retry_or_end(self, str error, double due, double now) except -1:
-        if self.attempts - self.pardons > self.retries:
+        if self.attempts > self.retries:
             return self.end(FAILED, error, now)
         self.status, self.error, self.due, self.passes = WAITING, error, due, 0
         return 0
@@ -185,6 +181,10 @@ cdef class Offer:
         record.age(now)
         if record.status != WAITING or record.due > now:
             return False
+        if self.bundled and (self.met_loner or record.lapsed or record.attempts >= record.retries):
+            # The change tells a broker that the task is put back. Those behind it wait too, to keep the order.
+            record.due, self.met_loner = now, True
+            return False
         cdef str agent = self.agent
         if record.agent == agent and not record.target:  # This agent's attempt was the last to fail.
             if self.stand_in:
@@ -194,7 +194,7 @@ cdef class Offer:
                 record.passes += 1
                 self.passed = True
                 return False
-        record.status, record.agent, record.bundled = RUNNING, agent, self.bundled
+        record.status, record.agent = RUNNING, agent
         record.started, record.lease_until, record.progress, record.note = now, now + self.lease, 0, ""
         record.attempts += 1
         record.token += 1

@@ -21,7 +21,7 @@ from hermes_synapse.dispatch.roster import Roster
 from hermes_synapse.dispatch.run import STALL, Run
 from hermes_synapse.dispatch.switchboard import Claimer
 from hermes_synapse.dispatch.task import Task
-from hermes_synapse.dispatch.team import Agent, Team
+from hermes_synapse.dispatch.team import MAX_BUNDLE, Agent, Team
 from hermes_synapse.dispatch.watchdog import Watchdog
 from hermes_synapse.errors import InputError
 
@@ -107,7 +107,7 @@ class Crew:
         if not self._claiming.acquire(blocking=False):
             return False
         try:
-            if self._stopping or (bid := self._bid("")) is None:
+            if self._stopping or (bid := self._bid("", 1)) is None:
                 return False
             self._start(bid, claim(bid.offer))
             return True
@@ -200,20 +200,23 @@ class Crew:
         return min(wait, self._claim(""))
 
     def _claim(self, target: str) -> float:
-        if (bid := self._bid(target)) is None:
+        if (bid := self._bid(target, MAX_BUNDLE)) is None:
             with self._lock:
                 return math.inf if target else self._team.rest_left()
         records, wait = self.node.queue.claim(self.type, target, bid.limit, bid.offer)
+        if bid.offer.met_loner:
+            with self._lock:
+                self._team.distrust()
         self._start(bid, records)
         return 0.0 if records else wait + _HEAD_START * bid.offer.passed
 
-    def _bid(self, target: str) -> _Bid | None:
+    def _bid(self, target: str, most: int) -> _Bid | None:
         """A free agent's bid for a lane."""
         with self._lock:
             if (picked := self._team.pick(target)) is None:
                 self._starved = True
                 return None
-            return _Bid(*picked, *self._team.offer(*picked, self.node.lease), time.monotonic(), self.node.cancels)
+            return _Bid(*picked, *self._team.offer(*picked, self.node.lease, most), time.monotonic(), self.node.cancels)
 
     def _start(self, bid: _Bid, records: list[Record]) -> None:
         if not records:
@@ -235,8 +238,6 @@ class Crew:
             self._team.occupy(agent, 1)
             self.runs.add(run)
             self.runs_started += 1
-            if self.node.queue.shared and any(record.lapsed for record in records):
-                self._team.distrust()  # One of these may be what kills workers, and should meet the next one alone.
         self.watchdog.look_by(claimed_at + (STALL if len(records) > 1 else self.node.lease))
         self._jobs.append(run.start)
         return run

@@ -16,7 +16,7 @@ from hermes_synapse._core.weights import Weights
 from hermes_synapse.dispatch.roster import Roster
 from hermes_synapse.dispatch.task import Task
 
-_MAX_BUNDLE = 256
+MAX_BUNDLE = 256
 _BUNDLE_SECONDS = 0.005
 _GROWTH, _WARY_GROWTH = 8, 32
 """The successes that add a task to a bundle: at first, and once an agent has been weak and shares matter."""
@@ -152,13 +152,14 @@ class Team:
         turn = tasks / self._weights.strength(self._type, agent.name, time.time())
         agent.served = max(agent.served, rival.served - 4 * turn) + turn
 
-    def offer(self, agent: Agent, stand_in: Agent | None, lease: float) -> tuple[Offer, int]:
+    def offer(self, agent: Agent, stand_in: Agent | None, lease: float, most: int) -> tuple[Offer, int]:
         """The agent's bid, and for how many tasks: one, unless they have long been both quick and successful."""
         fit = 1 if agent.share < _HEALTHY or agent.is_async else int(_BUNDLE_SECONDS / max(agent.pace, 1e-9))
-        limit = max(1, min(fit, self._streak // self._growth, _MAX_BUNDLE))
+        limit = max(1, min(fit, self._streak // self._growth, most))
         patience = 0 if len(self._peers.list) < 2 else _PATIENCE_IF_WEAK if agent.share < _WEAK else _PATIENCE
         name = stand_in.name if stand_in else ""
-        return Offer(agent.name, lease, bundled=limit > 1, stand_in=name, patience=patience), limit
+        bundled = limit > 1 and lease < math.inf  # Without a lease, nothing is at stake.
+        return Offer(agent.name, lease, bundled=bundled, stand_in=name, patience=patience), limit
 
     def occupy(self, agent: Agent, slots: int) -> None:
         """Take a slot (1) or give it back (-1)."""
@@ -168,7 +169,7 @@ class Team:
 
     def distrust(self) -> None:
         """Claim tasks one at a time for a while."""
-        self._streak = 0
+        self._streak = min(self._streak, 0)
 
     def learn(self, agent: Agent, attempts: list[Task]) -> None:
         failures = [task._result for task in attempts].count(None)
@@ -176,7 +177,7 @@ class Team:
         agent.failed += failures
         self._outcomes += len(attempts)
         streak = self._streak // 2 if failures else self._streak + len(attempts)
-        self._streak = min(streak, _MAX_BUNDLE * self._growth)
+        self._streak = min(streak, MAX_BUNDLE * self._growth)
 
         latest, now = attempts[-_OUTCOMES_THAT_MATTER:], time.time()
         agent.pace = sum(task._seconds for task in latest) / len(latest)

@@ -54,9 +54,10 @@ def test_a_dead_workers_task_is_delivered_again(connect, url):
     assert handle.result(PATIENCE) == 2
 
 
-def test_a_task_that_kills_its_workers_dies_alone(connect, url):
+@pytest.mark.parametrize("retries", [0, 1])
+def test_a_task_that_kills_its_workers_dies_alone(connect, url, retries):
     d = connect(lease=1)
-    handles = d.submit_many("t", [*range(300), "poison", *range(20)], retries=0)
+    handles = d.submit_many("t", [*range(300), "poison", *range(20)], retries=retries)
     poison = handles.pop(300)
     while not poison.done():
         run_until_it_dies(url)
@@ -65,6 +66,7 @@ def test_a_task_that_kills_its_workers_dies_alone(connect, url):
                 poison.result(1.5)
     with pytest.raises(TaskFailed, match="lease lapsed"):
         poison.result()
+    assert poison.info().attempts == retries + 1
     d.worker("t", echo)
     assert results(handles) == [*range(300), *range(20)]
 
