@@ -17,9 +17,9 @@ agent: {{api_max_retries: 1}}
 """
 
 
-def prepare_home(home, model, more=""):
+def prepare_home(home, model):
     home.mkdir(parents=True, exist_ok=True)
-    (home / "config.yaml").write_text(_CONFIG.format(url=model.url) + more, encoding="utf-8")
+    (home / "config.yaml").write_text(_CONFIG.format(url=model.url), encoding="utf-8")
     checked = {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"}
     (home / ".update_check").write_text(json.dumps(checked), encoding="utf-8")
     return home

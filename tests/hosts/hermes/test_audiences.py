@@ -111,3 +111,9 @@ def test_in_a_gateway_a_command_without_its_own_message_is_refused(bench):
     bench.plugin.pre_gateway_dispatch(event=event)
     assert allergies(asyncio.run(bench.plugin.command("list"))) == OWN
     assert asyncio.run(bench.plugin.command("list")).startswith("Error")
+
+
+@pytest.mark.xfail(strict=True, reason="the reader files the chats of a profile's own gateway under the agent `main`")
+def test_a_profile_recalls_the_chats_of_its_own_gateway(bench):
+    work = type(bench)(bench.folder / "profiles" / "work")
+    assert allergies(work.turn(QUESTION)) == OWN

@@ -9,6 +9,7 @@ import pytest
 
 from hermes_synapse import Checkpoints, Memory, Skills
 from hermes_synapse.config import Config
+from hermes_synapse.hosts.installing import set_in_yaml
 from hermes_synapse.text.fence import MARKER
 from tests.support.hermes_host import host_environment, play, prepare_home, tool_call
 from tests.support.model_server import ModelServer
@@ -34,13 +35,15 @@ def answer(request):
     return "Noted."
 
 
-def run(folder, steps, *options, host_settings=""):
+def run(folder, steps, *options, hooks=True):
     home = folder / ".hermes"
     with ModelServer(answer) as model:
-        prepare_home(home, model, host_settings)
+        prepare_home(home, model)
         (home / "synapse.yaml").write_text(PATIENT)
         installed = run_cli("install", "hermes", "--owner", f"telegram:{OWNER}", *options, env=host_environment(home))
         assert installed.returncode == 0, installed.stderr
+        if not hooks:
+            set_in_yaml(home / "config.yaml", {("plugins", "enabled"): []}).make()
         answers = dict(zip(steps, play(home, list(steps.values())), strict=True))
 
     def sent(opening):
@@ -140,16 +143,23 @@ def test_the_hosts_database_stays_sound_and_our_files_hold_no_secret(hooks):
     assert "hermes-synapse could not" not in (hooks.home / "logs" / "agent.log").read_text(encoding="utf-8")
 
 
-def test_as_the_memory_provider_it_adds_the_card_and_a_checkpoint_and_doubles_nothing(tmp_path):
+@pytest.mark.parametrize("with_hooks", [True, False])
+def test_as_the_memory_provider_it_adds_the_card_and_a_checkpoint_and_doubles_nothing(tmp_path, with_hooks):
     steps = {
-        "tell": ["terminal", "first", "My name is Ana. The kiln controller listens on port 8125."],
+        "tell": [
+            "terminal",
+            "first",
+            "My name is Ana. I am allergic to figs. The kiln controller listens on port 8125.",
+        ],
         "ask": ["terminal", "second", f"ask: which port does the kiln controller use with {SECRET}?"],
+        "search": ["terminal", "second", "search: do look it up."],
         "compact": ["compact", "second"],
     }
-    host = run(tmp_path, steps, "--provider")
+    host = run(tmp_path, steps, "--provider", hooks=with_hooks)
     system, question = json.loads(host.sent("ask:"))
     assert "name is Ana" in system["content"] and question["content"].count("8125") == 1
+    assert "figs" in json.loads(host.sent("search:"))[-1]["content"]
     tools = [tool["function"]["name"] for tool in host.model.requests[0]["tools"]]
     assert tools.count("synapse_search") == 1
     saved = json.dumps(Checkpoints(host.home / "checkpoints").restore("second"))
-    assert "kiln controller" in saved and SECRET not in saved and MARKER not in saved
+    assert "kiln controller" in saved and SECRET not in saved and "From earlier conversations" not in saved

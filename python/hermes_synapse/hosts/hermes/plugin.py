@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from hermes_synapse.errors import InputError, SynapseError
-from hermes_synapse.hosts.hermes.home import Home
 from hermes_synapse.hosts.hermes.recent import Recent
 from hermes_synapse.hosts.hermes.threads import Chores, report
 from hermes_synapse.hosts.hermes.turns import History, Host, Place, Turn
 from hermes_synapse.hosts.tool_schemas import TOOLS
 
 if TYPE_CHECKING:
+    from hermes_synapse.hosts.hermes.home import Home
     from hermes_synapse.hosts.hermes.service import Service
     from hermes_synapse.router import Router
 
@@ -88,7 +88,10 @@ class Plugin:
 
         return Router()
 
-    def home(self) -> Home:
+    def home(self) -> "Home":
+        # Most `hermes` commands never need these imports. They are no part of a deadline, which is for the stores.
+        from hermes_synapse.hosts.hermes.home import Home
+
         folder = self._host.home()
         with self._lock:
             if folder not in self._homes:
@@ -132,8 +135,8 @@ class Plugin:
     @harmless("finish its work")
     def on_session_finalize(self, **_: object) -> None:
         if not self._in_gateway:  # There the process lives on, and this would hold up every chat.
-            home = self.home()
-            home.settle(home.settings.turn_seconds)
+            for home in list(self._homes.values()):
+                home.settle(home.settings.turn_seconds)
 
     @harmless("follow a sub-agent")
     def subagent_start(self, *, parent_session_id: str, child_session_id: str, **given: object) -> None:
