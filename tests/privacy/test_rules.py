@@ -70,6 +70,14 @@ def test_a_second_pass_changes_nothing():
         assert redact(redact(text)) == redact(text), text
 
 
+@pytest.mark.parametrize("harmless", ["order 4111111111111111", "ssh ana@example.net", "pk_live_{an:24}"])
+def test_what_was_spared_is_spared_beside_a_marker(harmless):
+    harmless = example(harmless)[0]
+    once = redact(example("{begin:PRIVATE KEY}{b64:64}{end:PRIVATE KEY}")[0] + harmless)
+    assert once.startswith("[REDACTED:private_key]")
+    assert redact(once) == once
+
+
 def test_a_secret_cannot_pose_as_a_marker():
     assert redact(example("[REDACTED:sk-{hex:32}]")[0]) == "[REDACTED:[REDACTED:api_key]]"
     assert redact(example("[REDACTED:email]ghp_{an:36}")[0]) == "[REDACTED:email][REDACTED:github_token]"

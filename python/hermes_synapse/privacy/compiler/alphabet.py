@@ -8,7 +8,9 @@ from hermes_synapse.errors import LimitError
 from hermes_synapse.privacy.compiler.syntax import LAST_CHARACTER, Ranges
 
 EDGE = 1
-"""The mask of class 0, the start or end of the text. Class 1 is a marker, where every look-around fails."""
+"""The mask of class 0, the start or end of the text."""
+MARKER = 2
+"""The mask of class 1, a marker. It hides the character that a look-around would test."""
 
 _FIRST_CLASS = 2
 _WIDE_SYMBOLS = 128

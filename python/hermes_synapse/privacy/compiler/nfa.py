@@ -1,10 +1,10 @@
 """A nondeterministic automaton, seen as the threads that can be alive between two characters."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from hermes_synapse.errors import LimitError
-from hermes_synapse.privacy.compiler.alphabet import EDGE, Alphabet
+from hermes_synapse.privacy.compiler.alphabet import EDGE, MARKER, Alphabet
 from hermes_synapse.privacy.compiler.syntax import Chars, Choice, Look, Node, Ranges, Repeat, Series
 
 
@@ -53,9 +53,12 @@ class Nfa:
         self._places: list[Thread | _Fork] = []
         self._threads: dict[int, dict[Thread, int]] = {}
 
-    def add_mode(self, rules: dict[int, Node]) -> int:
-        """The place from which any of these numbered rules can match."""
-        return self._fork([self._build(node, ~number) for number, node in rules.items()])
+    def add_mode(self, rules: dict[int, Node], spares: Container[int]) -> int:
+        """The place from which any of these numbered rules can match.
+
+        Beside a marker, look-arounds hold in `spares` and fail in the rest, so a second pass never removes more.
+        """
+        return self._fork([self._build(node, ~number, MARKER * (number in spares)) for number, node in rules.items()])
 
     def threads(self, place: int) -> dict[Thread, int]:
         """The threads that arriving at `place` starts, each with the mask that the character before must be in."""
@@ -86,31 +89,32 @@ class Nfa:
     def _fork(self, targets: list[int]) -> int:
         return self._add(_Fork(self.alphabet.everything, self.alphabet.everything, targets))
 
-    def _build(self, node: Node, then: int) -> int:
+    def _build(self, node: Node, then: int, at_marker: int) -> int:
         """The place from which `node` is matched before going on to `then`."""
         self.budget.spend(1)
         if isinstance(node, Chars):
             return self._add(Thread(self.alphabet.masks[node.ranges], then))
         if isinstance(node, Look):
-            mask, anything = self.alphabet.masks[node.ranges] | EDGE * node.at_edge, self.alphabet.everything
+            mask = self.alphabet.masks[node.ranges] | EDGE * node.at_edge | at_marker
+            anything = self.alphabet.everything
             return self._add(_Fork(mask, anything, [then]) if node.behind else _Fork(anything, mask, [then]))
         if isinstance(node, Choice):
-            return self._fork([self._build(part, then) for part in node.parts])
+            return self._fork([self._build(part, then, at_marker) for part in node.parts])
         if isinstance(node, Series):
             for part in reversed(node.parts):
-                then = self._build(part, then)
+                then = self._build(part, then, at_marker)
             return then
-        return self._build_repeat(node, then)
+        return self._build_repeat(node, then, at_marker)
 
-    def _build_repeat(self, node: Repeat, then: int) -> int:
+    def _build_repeat(self, node: Repeat, then: int, at_marker: int) -> int:
         place = then
         if node.most is None:
             targets = [then]
             place = self._fork(targets)
-            targets.append(self._build(node.part, place))
+            targets.append(self._build(node.part, place, at_marker))
         else:
             for _ in range(node.most - node.least):
-                place = self._fork([self._build(node.part, place), then])
+                place = self._fork([self._build(node.part, place, at_marker), then])
         for _ in range(node.least):
-            place = self._build(node.part, place)
+            place = self._build(node.part, place, at_marker)
         return place

@@ -29,7 +29,7 @@ def compile_rulebook(folder: Path = RULES_FOLDER) -> bytes:
     """The tables of all rules in `folder`, then a line that names their kinds, then a CRC-32 of both."""
     rules = read_rules(folder)
     # The lowest kind names a finding that two rules make, and a shape says more than the name in front of it.
-    ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.then is None))
+    ranked = sorted(rules, key=lambda rule: not (rule.mode == SEARCH and rule.removes != "nothing"))
     kinds = list(dict.fromkeys(rule.kind for rule in ranked if rule.kind))
     data = compile_rules(rules, kinds, _MAX_STATES, built_in=True) + b"\n" + " ".join(kinds).encode("ascii")
     return data + zlib.crc32(data).to_bytes(4, "little")
@@ -53,7 +53,7 @@ def read_rules(folder: Path) -> list[Rule]:
         raise InputError(f"{folder}: no rule is in the mode {min(missing)!r}")
     for guard in sorted({guard for rule in rules for guard in rule.unless}):
         rules.append(_rule(guard, {"match": f"{{{guard}}}", "spare": True}, terms))
-    return sorted(rules, key=lambda rule: rule.removes != "nothing" or rule.then is not None)  # a spare wins a tie
+    return sorted(rules, key=lambda rule: not rule.spares)  # a spare wins a tie
 
 
 def _listed(patterns: str | list[str]) -> list[str]:

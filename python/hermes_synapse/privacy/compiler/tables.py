@@ -34,6 +34,10 @@ class Rule:
     check: str = ""
     back: Ranges = ()
 
+    @property
+    def spares(self) -> bool:
+        return self.removes == "nothing" and self.then is None
+
 
 def compile_pattern(kind: str, pattern: str) -> bytes:
     """The tables for one pattern of a user's."""
@@ -44,7 +48,10 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
     alphabet = Alphabet(ranges for rule in rules for ranges in (rule.back, *character_sets(rule.pattern)))
     nfa = Nfa(alphabet, Budget(max_states))
     modes = list(dict.fromkeys([SEARCH, *(rule.mode for rule in rules)]))
-    starts = [nfa.add_mode({n: rule.pattern for n, rule in enumerate(rules) if rule.mode == mode}) for mode in modes]
+    spares = {n for n, rule in enumerate(rules) if rule.spares}
+    starts = [
+        nfa.add_mode({n: rule.pattern for n, rule in enumerate(rules) if rule.mode == mode}, spares) for mode in modes
+    ]
     if any(thread.matched for thread in nfa.threads(starts[0])):
         raise InputError("it matches the empty text")
     packed = pack(determinise(nfa, starts), alphabet.size)
