@@ -10,6 +10,9 @@ STRAYS = {
     "either": lambda rng, procedure: rng.choice([f"stray-{rng.randrange(1000)}", rng.choice(procedure)]),
     "20 other names": lambda rng, _: f"stray-{rng.randrange(20)}",
     "5 other names": lambda rng, _: f"stray-{rng.randrange(5)}",
+    "3 other names": lambda rng, _: f"stray-{rng.randrange(3)}",
+    "2 other names": lambda rng, _: f"stray-{rng.randrange(2)}",
+    "1 other name": lambda *_: "stray",
 }
 
 

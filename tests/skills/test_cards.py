@@ -45,7 +45,7 @@ def test_a_run_that_most_runs_repeat_is_the_consensus(runs):
     assert all(0 <= stage.share <= 1 for stage in alignment.procedure(runs[0]))
 
 
-@pytest.mark.parametrize("stray", ["new names", "names from the procedure", "either"])
+@pytest.mark.parametrize("stray", ["new names", "names from the procedure", "either", "1 other name"])
 def test_a_planted_procedure_is_found_from_five_noisy_runs(stray):
     assert exact_share(150, STRAYS[stray], seed=7) >= 0.9
 
@@ -78,6 +78,10 @@ def test_steps_in_free_order_are_all_kept_once():
 
 def test_a_step_that_runs_take_anywhere_is_not_part_of_the_usual_order():
     assert learned("a?bcd", "a?bc?d", "a?bcd", "?abcd", "ab?cd?").steps == list("abcd")
+
+
+def test_where_all_strays_have_one_name_a_rare_step_of_another_name_is_kept():
+    assert learned("abxcd?", "?abxcd", "a?bcd", "abc?d", "abcd").steps == list("abxcd")
 
 
 def test_a_run_without_steps_counts_but_does_not_shape_the_procedure():

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from hermes_synapse.skills.model import Stage
+from hermes_synapse.skills.noise import log_likelihood
 
 MAX_ALIGNED = 200
 """The steps of a run past this many play no part in the procedure."""
@@ -17,7 +18,6 @@ MAX_ALIGNED = 200
 _REQUIRED_SHARE = 0.8
 _OPTIONAL_SHARE = 0.2
 _MANY_RUNS = 10  # with fewer, where the search begins can decide a close vote
-_ENOUGH_STRAYS = 4  # to tell that they seldom have the same name
 
 
 class Path:
@@ -163,10 +163,11 @@ class Alignment:
         """A step that runs take at any point, such as `think`, wins a narrow majority somewhere by chance."""
         strays = self._unexplained(steps)
         for step in reversed(range(len(steps))):
-            if strays[steps[step]] >= max(strays.total() * 0.75, 2):
-                support = self._common(steps) - self._common(steps[:step] + steps[step + 1 :])
-                if 3 * support < 2 * self.runs:
-                    del steps[step]
+            if strays[steps[step]]:
+                trial = steps[:step] + steps[step + 1 :]
+                is_narrow = 3 * (self._common(steps) - self._common(trial)) < 2 * self.runs
+                if is_narrow and self._likelihood(trial) > self._likelihood(steps):
+                    steps[:] = trial
 
     def _add_doubtful(self, steps: list[str]) -> None:
         """Add the steps that no place has a majority for, but that chance does not explain."""
@@ -176,17 +177,11 @@ class Alignment:
                 continue
             if self._always_once(name):  # Every run needs it, and its place is free.
                 self._insert(steps, name, 1)
-            elif self._insert(trial := list(steps), name, least) and not self._could_be_stray(name, trial):
+            elif self._insert(trial := list(steps), name, least) and self._likelihood(trial) > self._likelihood(steps):
                 steps[:] = trial
 
-    def _could_be_stray(self, name: str, steps: Sequence[str]) -> bool:
-        """Whether the other stray steps suggest that about half of the runs took `name` at one place by accident."""
-        strays = self._unexplained(steps)
-        own = strays.pop(name, 0)
-        foreign = [count for other, count in strays.items() if other not in steps]
-        if not foreign:
-            return own > strays.total()
-        return own > 0 or max(foreign) > 1 or strays.total() < _ENOUGH_STRAYS
+    def _likelihood(self, steps: Sequence[str]) -> float:
+        return log_likelihood(steps, self.runs, self._common(steps), self._unexplained(steps))
 
     def _unexplained(self, steps: Sequence[str]) -> Counter[str]:
         strays: Counter[str] = Counter()
