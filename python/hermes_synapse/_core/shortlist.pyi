@@ -3,6 +3,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+PERIOD_WEIGHT: float
+AUTOMATED_FACTOR: float
+EXTRA_WEIGHT: float
 KEY_SIZE: int
 KEY_AUTOMATED: int
 KEY_SPEAKER: int

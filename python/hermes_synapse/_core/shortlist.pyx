@@ -30,6 +30,13 @@ cdef extern from "search/shortlist.h" nogil:
     bint syn_shortlist(const syn_shortlist_query *query, syn_best *best)
 
 
+cdef extern from "text/weights.h":
+    const float PERIOD, AUTOMATED, EXTRA
+
+
+PERIOD_WEIGHT = PERIOD
+AUTOMATED_FACTOR = AUTOMATED
+EXTRA_WEIGHT = EXTRA
 KEY_SIZE = SYN_KEY_SIZE
 KEY_AUTOMATED = SYN_KEY_AUTOMATED
 KEY_SPEAKER = SYN_KEY_SPEAKER

@@ -11,7 +11,7 @@ from hermes_synapse._core.history import Ranker, rarity
 from hermes_synapse.text.query import Query, parse_query
 from hermes_synapse.text.tokens import read_batches
 
-__all__ = ["MOST_TERMS", "NEIGHBOURS", "Corpus", "History", "Hit", "Query", "parse_query"]
+__all__ = ["MOST_TERMS", "NEIGHBOURS", "Corpus", "History", "Hit", "Query", "parse_query", "term_weight"]
 
 NEIGHBOURS = 2
 """Turns on each side of a turn that count towards its score."""
@@ -24,6 +24,11 @@ _MINOR = 0.4
 _INFLECTED = 0.9
 _GUESSED = 0.5
 _RARITY_POWER = 1.3
+
+
+def term_weight(holders: int, turns: int) -> float:
+    """What a match is worth when `holders` of so many `turns` have the term."""
+    return math.pow(rarity(holders, turns), _RARITY_POWER)
 
 
 class Hit(NamedTuple):
@@ -106,7 +111,7 @@ class History:
         minor = set(query.minor_terms)
 
         def weight(term: str) -> float:
-            return math.pow(rarity(min(max(holders(term), known.get(term, 0)), turns), turns), _RARITY_POWER)
+            return term_weight(min(max(holders(term), known.get(term, 0)), turns), turns)
 
         asked: Sequence[tuple[str, ...]] = query.words
         if len(asked) > 2 * MOST_TERMS:  # Spares a pasted document the work below for each of its words.

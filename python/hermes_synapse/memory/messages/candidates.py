@@ -7,23 +7,18 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from hermes_synapse._core.history import rarity
-from hermes_synapse._core.shortlist import KEY_TAG_BITS, shortlist
+from hermes_synapse._core.shortlist import AUTOMATED_FACTOR, EXTRA_WEIGHT, KEY_TAG_BITS, PERIOD_WEIGHT, shortlist
 from hermes_synapse.memory.messages import index
 from hermes_synapse.memory.messages.schema import indexed_rows, last_row, numbers, period_of
 from hermes_synapse.memory.messages.vectors import Likeness
 from hermes_synapse.memory.messages.view import View
-from hermes_synapse.text.ranking import MOST_TERMS, Corpus, Query
+from hermes_synapse.text.ranking import MOST_TERMS, Corpus, Query, term_weight
 
 Numbers = NDArray[np.int64]
 Word = tuple[str, ...]
 """Its stems."""
 Match = tuple[Numbers, float]
 """Keys of the index, and what each is worth."""
-
-_RARITY_POWER = 1.3
-# Head starts, against about 3 for the best match of words.
-_PERIOD, _AUTOMATED_IN_PERIOD, _LIKENESS = 3.0, 1.2, 3.0
 
 # Words or a period that more messages than this share narrow a search too little to pay for their look-up.
 # The ranker still counts them.
@@ -97,7 +92,7 @@ class Finder:
         if self._visible is not None:
             keys = keys[self._visible[keys >> KEY_TAG_BITS]]
         if len(keys):
-            matches.append((keys, share * rarity(len(keys), self._turns) ** _RARITY_POWER))
+            matches.append((keys, share * term_weight(len(keys), self._turns)))
         return len(keys)
 
     def _head_starts(self, query: Query, likeness: Likeness | None, *, has_matches: bool) -> NDArray[np.float32] | None:
@@ -108,10 +103,10 @@ class Finder:
         for automated in {bool(voice.automated) for voice in self._view.voices.values()}:
             dated = self._dated(query, automated, newest=not has_matches)
             if len(dated) < self._common or not has_matches:
-                scores[dated] = _AUTOMATED_IN_PERIOD if automated else _PERIOD
+                scores[dated] = PERIOD_WEIGHT * (AUTOMATED_FACTOR if automated else 1)
         if likeness is not None:
             rows, relevance = likeness.among(self._visible)
-            scores[rows] += _LIKENESS * relevance
+            scores[rows] += EXTRA_WEIGHT * relevance
         return scores
 
     def _dated(self, query: Query, automated: bool, *, newest: bool) -> Numbers:
