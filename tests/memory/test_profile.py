@@ -17,6 +17,28 @@ def test_over_its_limit_the_first_forty_stay_on_the_card(memory):
     assert memory.card() == ["My name is Ana", *likes[:39]]
 
 
+def test_loose_remarks_come_last_on_the_card(memory):
+    tell(memory, "I usually walk to work", "I drink coffee every morning")
+    memory.remember("The user is a nurse")
+    assert memory.card() == ["I drink coffee every morning", "The user is a nurse", "I usually walk to work"]
+
+
+def test_notes_about_the_person_are_in_their_profile_and_on_the_card(memory):
+    notes = [
+        "The user is a nurse",
+        "User's cat is old",
+        "Prefers dark mode",
+        "Mora em Braga",
+        "用户喜欢喝茶",
+        "Mag Tee",
+    ]
+    for text in (*notes, "User accounts are kept in LDAP", "用户表已经分片"):
+        memory.remember(text)
+    memory.remember("Left-handed", target="user")
+    assert set(memory.card()) == {*notes, "Left-handed"}
+    assert sorted(memory.curated().user) == sorted(memory.card())
+
+
 def test_curated_memory_has_two_lists(memory):
     assert memory.curated().text == ""
     tell(memory, "I live in Braga", "Our project uses pytest")

@@ -14,6 +14,7 @@ from hermes_synapse.text.tokens import tokenize
 
 _LANGUAGES = ("en", "pt", "de", "zh")
 _SHORTEST_INFLECTED = 3
+_OPENING_CHARACTERS = 40
 
 
 @dataclass(slots=True)
@@ -75,6 +76,7 @@ class Lexicon:
                 cue.joins.add(f"{domain}.own")
         shipped = (domain_of(name) for name in self._files["en"] if "." in name)
         self.domains = tuple(sorted({*shipped, *(domain for domain, _ in own)} - {"stance"}))
+        self._openings = {tuple(self.words(text)) for file in self._files.values() for text in _openings(file)}
         self._longest: dict[str, int] = {}
         for phrase in self._cues:
             self._longest[phrase[0]] = max(len(phrase), self._longest.get(phrase[0], 0))
@@ -105,6 +107,11 @@ class Lexicon:
         """The positions in `words` of the cues that have one of `roles`."""
         matches = (match for match in self.scan(words) if not match.cue.roles.isdisjoint(roles))
         return {position for match in matches for position in range(match.start, match.end)}
+
+    def describes_user(self, text: str) -> bool:
+        """Whether a note opens as models write of the user: "The user is a nurse", "Prefers dark mode"."""
+        words = tuple(self.words(text[:_OPENING_CHARACTERS]))
+        return any(words[: end + 1] in self._openings for end in range(len(words)))
 
     def phrase(self, language: str, section: str, name: str) -> str:
         """An entry of a language's file as it is written, or nothing."""
@@ -145,6 +152,11 @@ def _parse(text: str) -> ConfigParser:
     file = ConfigParser(interpolation=None)
     file.read_string(text)
     return file
+
+
+def _openings(file: ConfigParser) -> list[str]:
+    subjects, links, traits = (_entries(file, "notes", name) for name in ("subject", "link", "trait"))
+    return [*traits, *(f"{subject} {verb}" for subject in subjects for verb in (*links, *traits))]
 
 
 def _entries(file: ConfigParser, section: str, name: str) -> list[str]:

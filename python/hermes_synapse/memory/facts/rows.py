@@ -55,6 +55,7 @@ def insert(connection: sqlite3.Connection, lexicon: Lexicon, draft: Draft, ident
     place = draft.agent, draft.peer, draft.chat
     terms, domain = index.describe(lexicon, draft.claims[0], kind, [draft.category, *draft.tags], place)
     support = len(draft.premises) or 1
+    is_personal = kind in _ABOUT_THE_USER or (draft.remembered and lexicon.describes_user(draft.claims[0].text))
     values = {
         "id": draft.id or secrets.token_hex(6),
         "identity": identity,
@@ -65,7 +66,7 @@ def insert(connection: sqlite3.Connection, lexicon: Lexicon, draft: Draft, ident
         "level": draft.level,
         "kind": kind,
         "domain": domain,
-        "target": draft.target or ("user" if kind in _ABOUT_THE_USER else "memory"),
+        "target": draft.target or ("user" if is_personal else "memory"),
         "confidence": draft.confidence,
         "remembered": draft.remembered,
         "support": support,
