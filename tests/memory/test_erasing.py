@@ -149,3 +149,27 @@ def test_whatever_became_of_a_fact_forgetting_it_leaves_no_byte(memory, path, se
             said_it = [fact.id for fact in memory.facts(state=None) if word in fact.text and fact.level == "explicit"]
             assert memory.forget(said_it)
             assert not on_disk(path, word[2:])
+
+
+@pytest.mark.parametrize(
+    ("message", "echo", "word"),
+    [
+        ("I am allergic to zwetschgen", "Noted: no Zwetschgen for you.", "zwetschg"),
+        ("Remember that the safe is behind the quokka poster", "The quokka poster, got it.", "quokka"),
+        ("我对榴莲过敏", "好的，不会推荐榴莲。", "榴莲"),
+    ],
+)
+def test_a_reply_that_repeats_a_forgotten_fact_goes_with_it(memory, path, message, echo, word):
+    (fact,) = memory.observe(message, session="s")
+    tell(memory, "One moment, please.", echo, role="assistant", session="s")
+    memory.forget(fact.id)
+    assert not on_disk(path, word)
+    assert texts(memory.search("moment")) == ["One moment, please."]
+
+
+def test_an_answer_to_another_message_stays(memory):
+    (fact,) = memory.observe("I like tea", session="s")
+    memory.observe("Where does it grow?", session="s")
+    memory.observe("Tea grows in Assam.", role="assistant", session="s")
+    memory.forget(fact.id)
+    assert memory.search("tea")[0].text == "Tea grows in Assam."

@@ -8,7 +8,9 @@ import sys
 import pytest
 
 from hermes_synapse import Briefer, Dispatcher, RetryAfter, Router, Run, Skills, brief, trace_tasks
+from hermes_synapse.app.erasing import Memory
 from hermes_synapse.app.memories import sync
+from hermes_synapse.config import Config
 from tests.support.hermes import StateDb, direct_chat
 from tests.support.programs import CLI, run_cli
 
@@ -150,17 +152,75 @@ def test_a_card_reaches_no_guest_and_no_group(db, stored):
     assert ["secret-sauce" in Briefer(**reader).brief("deploy").text for reader in readers] == [True, False, False]
 
 
-def test_erasing_a_fact_erases_the_trace_of_the_message_that_said_it(db, stored):
+def forget_by_command(home):
+    assert run_cli("memory", "remove", "Zanzibar", "--yes").returncode == 0
+
+
+def forget_in_python(home):
+    with Memory(home / "insights.db", config=Config(home.parent)) as memory:
+        memory.forget(memory.recall("Zanzibar")[0].id)
+
+
+@pytest.mark.parametrize("forget", [forget_by_command, forget_in_python])
+def test_erasing_a_fact_erases_the_trace_of_the_message_that_said_it(db, stored, forget):
     ask(db, "a", "I live in Zanzibar. Check the weather forecast", "web_search")
     ask(db, "b", "Check the weather forecast", "web_search")
     ask(db, "c", "Check the weather forecast for tomorrow", "web_search")
     assert sync().traces == 3
-    assert run_cli("memory", "remove", "Zanzibar", "--yes").returncode == 0
+    forget(db.home)
+    assert stored.stats()["runs"] == 2
     db.chat("a", "Thanks")
     assert sync().traces == 0
     assert stored.find("weather forecast").runs == 2
     stored.close()
     assert not any(b"anzibar" in file.read_bytes() for file in db.home.glob("skills.db*"))
+
+
+def test_erasing_says_when_it_could_not_reach_the_traces(db):
+    ask(db, "a", "I live in Zanzibar. Check the weather forecast", "web_search")
+    sync()
+    (db.home / "skills.db").write_text("not a database" * 100)
+    done = run_cli("memory", "clear", "--json")
+    assert json.loads(done.stdout) == {"erased": 1, "pending": True}
+    assert "still on disk" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ["UPDATE messages SET active = 0 WHERE session_id = 'a'"],
+        ["DELETE FROM messages WHERE session_id = 'a'", "DELETE FROM sessions WHERE id = 'a'"],
+    ],
+    ids=["undo", "deletion"],
+)
+def test_a_trace_goes_when_the_host_takes_its_request_back(db, stored, change):
+    ask(db, "a", "Check the weather forecast of Zanzibar", "web_search")
+    ask(db, "b", "Check the weather forecast", "web_search")
+    assert sync().traces == 2
+    for statement in change:
+        db.execute(statement)
+    sync()
+    assert stored.stats()["runs"] == 1
+    assert "Zanzibar" not in brief("weather forecast").text
+
+
+def test_a_session_that_the_host_rewrote_is_counted_once(db, stored):
+    ask(db, "a", "Check the weather forecast", "web_search")
+    sync()
+    db.execute("UPDATE messages SET id = id + 1000 WHERE session_id = 'a'")
+    sync()
+    assert stored.stats()["runs"] == 1
+
+
+def test_traces_outlast_a_history_that_was_lost_whole(db, stored):
+    ask(db, "a", "Check the weather forecast", "web_search")
+    sync()
+    db.execute("DELETE FROM messages")
+    db.execute("DELETE FROM sessions")
+    sync()
+    assert stored.stats()["runs"] == 1
+    sync(prune=True)
+    assert stored.stats()["runs"] == 0
 
 
 def test_a_damaged_store_stops_neither_briefs_nor_tasks(db, tmp_path):

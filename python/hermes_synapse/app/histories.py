@@ -61,7 +61,7 @@ def existing_memory(config: Config) -> "Memory | None":
     path = config.store_path(STORE_FILE)
     if path is None or not path.exists():
         return None
-    from hermes_synapse.memory import Memory  # A brief without a store should not wait for these imports.
+    from hermes_synapse.app.erasing import Memory  # A brief without a store should not wait for these imports.
 
     return Memory(path, config=config)
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse.app import histories
+from hermes_synapse.app import erasing, histories
 from hermes_synapse.app.skills import sync_traces
 from hermes_synapse.config import Config
 from hermes_synapse.context.briefs import Brief, BriefSettings, Section
@@ -36,7 +36,7 @@ class Synced:
 
 def open_memory(config: Config) -> Memory:
     """The store, which is made if need be. An error says how to switch persistence on."""
-    return Memory(config.require_store_path(histories.STORE_FILE), config=config)
+    return erasing.Memory(config.require_store_path(histories.STORE_FILE), config=config)
 
 
 def sync(

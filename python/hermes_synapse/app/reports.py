@@ -27,8 +27,7 @@ from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.cron.reports.tasks import OpenTask, listed_tasks, queued_tasks
 from hermes_synapse.dispatch import Dispatcher
 from hermes_synapse.errors import InputError, SynapseError
-from hermes_synapse.memory.memory import parts_of
-from hermes_synapse.memory.sync.erased import ErasedTurns
+from hermes_synapse.memory.holdings import without_erased
 from hermes_synapse.privacy import door
 from hermes_synapse.text.dates import parse_since
 from hermes_synapse.transcripts import Curated, Source, Turn, open_source
@@ -134,7 +133,7 @@ class Reporter:
         if (memory := histories.existing_memory(self._config)) is None:
             return turns
         with memory:
-            return ErasedTurns(parts_of(memory)).without(turns)
+            return without_erased(memory, turns)
 
     def _queued(self, audience: Audience, since: Mark) -> list[OpenTask]:
         """The audience's tasks in the shared queue that are open, or have failed in this period."""

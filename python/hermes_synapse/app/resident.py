@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.app import histories, memories, skills
+from hermes_synapse.app.erasing import Memory
 from hermes_synapse.config import LOCAL_PEER, Config
 from hermes_synapse.context.briefs import Brief, Section
-from hermes_synapse.memory import Memory
 from hermes_synapse.skills import Skills
 from hermes_synapse.transcripts import Curated, Source, open_source
 from hermes_synapse.transcripts.model import MAIN_AGENT
@@ -47,7 +47,8 @@ class Resident:
         with self._lock:
             if self._memory is None:
                 path = self.config.store_path(histories.STORE_FILE)
-                self._memory = self._opened.enter_context(Memory(path, config=self.config))
+                self._memory = Memory(path, config=self.config)
+                self._opened.callback(self._memory.close)
             return self._memory
 
     @property

@@ -6,6 +6,7 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hermes_synapse.config import Config
@@ -38,27 +39,28 @@ def open_skills(config: Config) -> "Skills":
 
 def sync_traces(source: "Source", memory: "Memory", config: Config) -> int:
     """Record the owner's new requests in `source` that led to tool calls, and return how many there were."""
-    from hermes_synapse.memory.memory import parts_of
-    from hermes_synapse.memory.sync.erased import ErasedTurns
+    from hermes_synapse.memory.holdings import without_erased
+    from hermes_synapse.memory.sync.mirror import Mirror
     from hermes_synapse.skills.following import follow
 
     if config.store is None:
         return 0
     forget_traces(memory, config)
     with open_skills(config) as skills:
-        return follow(skills, source, ErasedTurns(parts_of(memory)).without)
+        return follow(skills, source, Mirror(memory, source).revisions(), partial(without_erased, memory))
 
 
-def forget_traces(memory: "Memory", config: Config) -> None:
-    """A trace holds the request that began it, so it goes when that message has been erased from `memory`."""
+def forget_traces(memory: "Memory", config: Config) -> bool:
+    """Erase the traces that messages erased from `memory` began. False if their bytes are still on disk."""
     from hermes_synapse.memory import holdings
+    from hermes_synapse.skills.following import forget
 
     path = config.store_path(STORE_FILE)
-    if path is not None and path.exists() and (erased := holdings.erased(memory)):
-        from hermes_synapse.skills.following import forget
-
-        with open_skills(config) as skills:
-            forget(skills, erased)
+    if path is None or not path.exists() or not (erased := holdings.erased(memory)):
+        return True
+    with open_skills(config) as skills:
+        forget(skills, erased)
+        return not skills._database.erasure_pending
 
 
 @contextmanager

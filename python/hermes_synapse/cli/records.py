@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hermes_synapse.cli.tables import one_line
+
 if TYPE_CHECKING:
     from hermes_synapse.memory import Fact
     from hermes_synapse.memory.messages import StoredMessage
@@ -23,13 +25,6 @@ def local_time(time: float) -> str:
         return f"{datetime.fromtimestamp(time, timezone.utc).astimezone():%Y-%m-%d %H:%M}" if time else "undated"
     except (OSError, OverflowError):  # Windows has no local time near 1970 or after 3000
         return str(iso(time))
-
-
-def one_line(text: str) -> str:
-    """Stored text can neither drive the terminal nor pass for another result."""
-    from hermes_synapse.context.briefs.draft import printable
-
-    return " ".join(printable(text).split())
 
 
 def message_json(message: "StoredMessage") -> dict[str, object]:

@@ -4,10 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from hermes_synapse.text.printing import printable
 
-def one_line(text: str, width: int) -> str:
-    """`text` without line ends or a terminal's control codes, cut to `width` characters."""
-    line = " ".join("".join(char if char.isprintable() else " " for char in text[: 4 * width]).split())
+
+def one_line(text: str, width: int | None = None) -> str:
+    """`text` cut to `width` characters, in a form that can neither drive the terminal nor pass for another result."""
+    if width is None:
+        return " ".join(printable(text).split())
+    line = one_line(text[: 4 * width])
     return line if len(line) <= width and len(text) <= 4 * width else f"{line[: width - 1]}…"
 
 

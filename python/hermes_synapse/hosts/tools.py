@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
+from hermes_synapse.app.erasing import caveats
 from hermes_synapse.app.resident import Caller, Resident
-from hermes_synapse.app.skills import forget_traces
 from hermes_synapse.context.briefs.excerpts import Passages
 from hermes_synapse.errors import InputError
 from hermes_synapse.hosts.tool_schemas import TOOLS, checked
@@ -73,8 +73,8 @@ class Tools(NamedTuple):
         memory, caller = self.resident.memory, self._author()
         fact = memory.why(id, peer=caller.peer, agent=caller.agent, chat=caller.chat).fact
         memory.forget(fact.id, peer=caller.peer, agent=caller.agent)
-        forget_traces(memory, self.resident.config)
-        return f"Erased {fact.id}, what was concluded from it, and the stored messages that said it."
+        done = f"Erased {fact.id}, what was concluded from it, and the stored messages that said it."
+        return "\n".join([done, *(f"Note: {text}." for text in caveats(memory))])
 
     def skills(self, goal: str | None = None) -> str:
         if not self.caller.is_owner_alone(self.resident.config):

@@ -1,9 +1,12 @@
 """Reading a store beyond one person's facts: for briefs, and for commands that say what they left out."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.messages import MessageStore
+from hermes_synapse.memory.sync.erased import ErasedTurns
+from hermes_synapse.transcripts import Turn
 
 
 def stored_messages(memory: Memory) -> MessageStore:
@@ -25,3 +28,8 @@ def erased(memory: Memory) -> list[tuple[str, str, object]]:
     """The agent, session and id of each message that was erased."""
     with parts_of(memory).db.read() as connection:
         return connection.execute("SELECT agent, session, id FROM message_tombstones").fetchall()
+
+
+def without_erased(memory: Memory, turns: Sequence[Turn]) -> list[Turn]:
+    """A host's turns, except those that were erased from `memory`."""
+    return ErasedTurns(parts_of(memory)).without(turns)

@@ -235,6 +235,11 @@ class Memory:
             more = [message.row for message in parts.messages.iterate(scope)] if messages else []
             return erasure.erase(parts.db, parts.messages, rows, more)
 
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether bytes of what was erased may still be on disk."""
+        return self._parts.db.erasure_pending
+
     def card(self, *, peer: str = LOCAL_PEER, agent: str = MAIN_AGENT, chat: str | None = None) -> list[str]:
         """At most 40 short, stable facts: identity and work, standing instructions, preferences."""
         with self._parts.db.read() as connection:

@@ -1,6 +1,8 @@
 """Learns from the tool calls in a host's transcripts. Requests have no type, so similar ones are given the same."""
 
-from collections.abc import Callable, Collection, Iterable
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from sqlite3 import Connection
@@ -22,32 +24,65 @@ _TYPE_TOKENS = 16
 _COMPARED_RUNS = 5
 
 
-def follow(skills: "Skills", source: Source, not_erased: Callable[[list[Turn]], Iterable[Turn]]) -> int:
-    """Record the owner's finished requests in the sessions that are new or changed, and return how many were new."""
+def follow(
+    skills: "Skills", source: Source, held: Collection[str], not_erased: Callable[[list[Turn]], Iterable[Turn]]
+) -> int:
+    """Record the owner's finished requests in the sessions that are new or changed, and return how many were new.
+
+    The runs of requests that were undone go, and so do those of deleted sessions, unless they are still `held`.
+    """
     key, revisions = source.path.resolve().as_uri(), source.revisions()
     with skills._database.read() as connection:
         seen = dict(connection.execute("SELECT session, revision FROM sessions WHERE source = ?", (key,)))
     changed = {session: revision for session, revision in revisions.items() if seen.get(session) != revision}
-    if not changed:
+    deleted = [session for session in seen if session not in revisions and session not in held]
+    if not (changed or deleted):
         return 0
+    notes = len(source.notes)
     requests = sorted(source.requests(changed), key=lambda request: request.goal.time)
+    present: dict[str, set[str]] = defaultdict(set)
+    for request in requests:
+        present[request.goal.origin.session].add(_id_of(request.goal))
+    with skills._database.read() as connection:
+        earlier = {session: _requests_of(connection, key, session) for session in [*changed, *deleted]}
+    if len(source.notes) > notes:  # The reader has complained, so what is missing may be damage.
+        present.update({session: present[session] | earlier[session] for session in changed})
+    _erase_runs(skills, [id for session, ids in earlier.items() for id in ids - present[session]])
+
     kept = {turn.id for turn in not_erased([request.goal for request in requests])}
-    runs, added = _runs((request for request in requests if request.goal.id in kept), skills._config.owner), 0
+    added = _record(skills, _runs((request for request in requests if request.goal.id in kept), skills._config.owner))
+    with skills._database.write() as connection:
+        rows = [(key, session, revision, json.dumps(sorted(present[session]))) for session, revision in changed.items()]
+        connection.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?)", rows)
+        connection.executemany("DELETE FROM sessions WHERE (source, session) = (?, ?)", [(key, s) for s in deleted])
+    return added
+
+
+def forget(skills: "Skills", messages: Iterable[tuple[str, str, object]]) -> None:
+    """Erase the runs that these messages, each as (agent, session, id), asked for."""
+    _erase_runs(skills, [_run_id(*message) for message in messages])
+
+
+def _requests_of(connection: Connection, source: str, session: str) -> set[str]:
+    found = connection.execute("SELECT requests FROM sessions WHERE (source, session) = (?, ?)", (source, session))
+    return {id for (ids,) in found for id in json.loads(ids)}
+
+
+def _record(skills: "Skills", runs: Iterator[Run]) -> int:
+    added = 0
     while batch := [skills._intake.run(run) for run in islice(runs, _RUNS_AT_ONCE)]:
         with skills._database.write() as connection:
             for run in store.unknown_runs(connection, batch):
                 if goals.says_enough(run.goal):
                     typed = replace(run, task_type=_type_of(connection, run, skills))
                     added += learning.learn(connection, [typed], skills._settings)
-    with skills._database.write() as connection:
-        connection.executemany("REPLACE INTO sessions VALUES (?, ?, ?)", [(key, *item) for item in changed.items()])
     return added
 
 
-def forget(skills: "Skills", messages: Iterable[tuple[str, str, object]]) -> None:
-    """Erase the runs that these messages, each as (agent, session, id), asked for, and their words in a card's name."""
+def _erase_runs(skills: "Skills", ids: Sequence[str]) -> None:
+    """Their words also leave the name of their card."""
     with skills._database.read() as connection:
-        ids = [id for message in messages if store.has_run(connection, id := _run_id(*message))]
+        ids = [id for id in ids if store.has_run(connection, id)]
     if not ids:
         return
     with skills._database.write() as connection:
@@ -64,7 +99,7 @@ def forget(skills: "Skills", messages: Iterable[tuple[str, str, object]]) -> Non
         skills._database.erase(goals.TABLE)
 
 
-def _runs(requests: Iterable[Request], owner: Collection[str]) -> Iterable[Run]:
+def _runs(requests: Iterable[Request], owner: Collection[str]) -> Iterator[Run]:
     """A request counts once it is answered. Hosts record no verdict, so it succeeded unless its last call failed."""
     for request in requests:
         goal, origin = request.goal, request.goal.origin
@@ -81,7 +116,7 @@ def _runs(requests: Iterable[Request], owner: Collection[str]) -> Iterable[Run]:
             goal.text,
             seconds=max(request.answer.time - goal.time, 0.0) if goal.time else None,
             time=goal.time,
-            id=_run_id(origin.agent, origin.session, goal.id),
+            id=_id_of(goal),
         )
 
 
@@ -97,6 +132,10 @@ def _type_of(connection: Connection, run: Run, skills: "Skills") -> str:
 
 def _first_words(goal: str, skills: "Skills") -> str:
     return skills._intake.name(truncate(" ".join(goal.split())[:MAX_NAME], _TYPE_TOKENS), "a task type")
+
+
+def _id_of(goal: Turn) -> str:
+    return _run_id(goal.origin.agent, goal.origin.session, goal.id)
 
 
 def _run_id(agent: str, session: str, message: object) -> str:

@@ -50,7 +50,13 @@ _TABLES = (
     "CREATE TABLE goals (row INTEGER PRIMARY KEY, task INTEGER NOT NULL, text TEXT NOT NULL, UNIQUE (task, text))",
     "CREATE VIRTUAL TABLE goal_terms USING fts5 (terms, tokenize = 'ascii')",
     # How far each host's transcripts have been read.
-    "CREATE TABLE sessions (source TEXT, session TEXT, revision TEXT NOT NULL, PRIMARY KEY (source, session))",
+    """CREATE TABLE sessions (
+        source TEXT,
+        session TEXT,
+        revision TEXT NOT NULL,
+        requests TEXT NOT NULL,                 -- JSON: the ids that its requests have or would have as runs
+        PRIMARY KEY (source, session)
+    )""",
 )
 
 

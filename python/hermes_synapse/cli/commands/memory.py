@@ -19,13 +19,14 @@ from hermes_synapse.cli.records import (
     local_time,
     message_json,
     message_line,
-    one_line,
 )
+from hermes_synapse.cli.tables import one_line
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
     from hermes_synapse.app.facts import Person
+    from hermes_synapse.memory import Memory
     from hermes_synapse.memory.facts.model import Explanation
     from hermes_synapse.memory.transfer.lines import Transferred
 
@@ -51,7 +52,6 @@ def _person(
 ) -> Iterator["Person"]:
     from hermes_synapse.app.facts import person
     from hermes_synapse.app.histories import STORE_FILE
-    from hermes_synapse.app.skills import forget_traces
 
     config = Config.load(store=store)
     if access != "read":
@@ -60,8 +60,6 @@ def _person(
         for text in found.notes:
             note(text)
         yield found
-        if access == "change":
-            forget_traces(found.memory, config)
 
 
 def _show(as_json: bool, value: object, *lines: str) -> None:
@@ -69,6 +67,14 @@ def _show(as_json: bool, value: object, *lines: str) -> None:
         print_json(value)
     elif lines:
         click.echo("\n".join(lines))
+
+
+def _show_erased(as_json: bool, memory: "Memory", erased: int, **more: object) -> None:
+    from hermes_synapse.app.erasing import caveats
+
+    _show(as_json, {"erased": erased, **more, "pending": memory.erasure_pending}, f"Facts erased: {erased:,}")
+    for text in caveats(memory):
+        note(text)
 
 
 def _confirm(yes: bool, *lines: str) -> None:
@@ -127,7 +133,7 @@ def remove(words: tuple[str, ...], yes: bool, as_json: bool, **whose: Any) -> No
         _confirm(yes, *map(fact_line, facts), "Erase for good, with the messages that said this?")
         ids = [fact.id for fact in facts]
         erased = person.memory.forget(ids, peer=person.peer, agent=person.agent)
-    _show(as_json, {"erased": erased, "ids": ids}, f"Facts erased: {erased:,}")
+    _show_erased(as_json, person.memory, erased, ids=ids)
 
 
 @command.command()
@@ -139,7 +145,7 @@ def clear(messages: bool, yes: bool, as_json: bool, **whose: Any) -> None:
     with _person("change", **whose) as (memory, peer, agent, _):
         _confirm(yes, f"Erase for good all facts of {peer}, and {'all their' if messages else 'the source'} messages?")
         erased = memory.clear(peer=peer, agent=agent, messages=messages)
-    _show(as_json, {"erased": erased}, f"Facts erased: {erased:,}")
+    _show_erased(as_json, memory, erased)
 
 
 @command.command()

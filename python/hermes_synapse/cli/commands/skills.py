@@ -37,7 +37,7 @@ def _type_of(skills: "Skills", name: str) -> str:
 def _print_card(card: "Card") -> None:
     click.echo(f"{one_line(card.name, 200)} (version {card.version}, {card.source})")
     for line in card.text.splitlines():
-        click.echo(one_line(line, len(line)))
+        click.echo(one_line(line))
 
 
 @click.group("skills")

@@ -7,13 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from hermes_synapse.context.briefs.audience import Audience
-from hermes_synapse.context.briefs.draft import LATEST, RELEVANT, Draft, Line, printable
+from hermes_synapse.context.briefs.draft import LATEST, RELEVANT, Draft, Line
 from hermes_synapse.context.briefs.excerpts import Passages
 from hermes_synapse.context.briefs.history import History
 from hermes_synapse.context.briefs.model import Brief, Quote, Section
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy import Redactor
 from hermes_synapse.text.budget import count_tokens, truncate
+from hermes_synapse.text.printing import printable
 from hermes_synapse.text.tokens import query_terms, terms
 
 # In tokens.

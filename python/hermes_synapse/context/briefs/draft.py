@@ -3,7 +3,6 @@
 Every line is paid for before it is added. Joined texts never count as more than their sum, so the whole fits.
 """
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timezone
 from functools import lru_cache
@@ -11,7 +10,8 @@ from typing import NamedTuple
 
 from hermes_synapse.context.briefs.model import Brief, Quote, Section
 from hermes_synapse.text.budget import count_tokens
-from hermes_synapse.text.fence import defuse, fence
+from hermes_synapse.text.fence import fence
+from hermes_synapse.text.printing import printable
 from hermes_synapse.transcripts import UNDATED
 
 RELEVANT, LATEST = "Relevant exchanges", "Latest turns"
@@ -22,16 +22,6 @@ _PREFACE_FROM = 250
 _PART_TITLES_FROM = 120
 _FRAME_TOKENS = count_tokens(fence(""))
 _BULLET_TOKENS = count_tokens("\n- ")
-
-# A NUL cannot be passed to a command, a lone surrogate cannot be written, and an escape would drive a terminal.
-_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
-_LINE_BREAKS = re.compile("[\n\r\v\f\x85\u2028\u2029]+")
-
-
-def printable(text: str) -> str:
-    if not text.isprintable():
-        text = _LINE_BREAKS.sub("\n", _UNPRINTABLE.sub(" ", text))
-    return defuse(text).strip()
 
 
 class Line(NamedTuple):

@@ -1,8 +1,8 @@
-"""Erases facts, with what was concluded from them and the messages that said them."""
+"""Erases facts, with what was concluded from them and the messages that said or echoed them."""
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hermes_synapse.memory.facts import index, rows
 from hermes_synapse.memory.facts.ledger import Ledger
@@ -10,6 +10,7 @@ from hermes_synapse.memory.facts.schema import column, within
 from hermes_synapse.memory.messages import MessageStore
 from hermes_synapse.memory.messages.schema import numbers
 from hermes_synapse.storage import Database
+from hermes_synapse.text.tokens import keywords, query_terms, terms
 
 
 def with_equivalents(connection: sqlite3.Connection, ledger: Ledger, facts: Iterable[int]) -> set[int]:
@@ -43,8 +44,7 @@ def erase(db: Database, messages: MessageStore, facts: Iterable[int], more_messa
     doomed = list(facts)
     listed = numbers(doomed)
     with db.write() as connection:
-        query = f"SELECT message FROM fact_sources WHERE fact IN ({listed}) AND message IS NOT NULL"
-        sources = {*column(connection, query), *more_messages}
+        sources = {*_sayings(connection, messages, listed), *more_messages}
         if not (doomed or sources):
             return 0
         # A pattern can be drawn again at any later time, so its tombstone does not lapse.
@@ -59,3 +59,16 @@ def erase(db: Database, messages: MessageStore, facts: Iterable[int], more_messa
         messages.erase(sources)
         db.erase(index.TABLE)
         return erased
+
+
+def _sayings(connection: sqlite3.Connection, messages: MessageStore, listed: str) -> Iterator[int]:
+    """The messages that said these facts, and the replies to them that repeat at least half of what they are about."""
+    for entry in rows.entries(connection, f"row IN ({listed})"):
+        words = [frozenset(query_terms(word)) for word in set(keywords(entry.claim.value))]
+        cited = "SELECT message FROM fact_sources WHERE fact = ? AND message IS NOT NULL"
+        for message in column(connection, cited, entry.row):
+            yield message
+            for reply, text in messages.replies(message) if words else ():
+                said = set(terms(text))
+                if 2 * sum(not word.isdisjoint(said) for word in words) >= len(words):
+                    yield reply

@@ -1,7 +1,8 @@
 """The messages in one database."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from contextlib import closing
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from hermes_synapse._base.times import Time, to_seconds
@@ -113,6 +114,14 @@ class MessageStore:
         near = """SELECT near.row FROM messages AS centre CROSS JOIN messages AS near USING (thread)
             WHERE centre.row = ? AND near.position BETWEEN centre.position - ? AND centre.position + ?"""
         return self._select(f"row IN ({near}) AND {condition} ORDER BY row", [row, before, after, *parameters])
+
+    def replies(self, row: int) -> list[tuple[int, str]]:
+        """The row and text of each message between the one at `row` and the next user's turn of its session."""
+        query = """SELECT near.row, near.text, role FROM messages AS asked CROSS JOIN messages AS near USING (thread)
+            CROSS JOIN voices ON voices.voice = near.voice
+            WHERE asked.row = ? AND near.position > asked.position ORDER BY near.position"""
+        with self._db.read() as connection, closing(connection.execute(query, (row,))) as following:
+            return [(reply, text) for reply, text, _ in takewhile(lambda each: each[2] != "user", following)]
 
     def after(self, cursor: int, scope: Scope, limit: int = _READ_AT_ONCE) -> list[StoredMessage]:
         """The first `limit` messages that arrived after the row `cursor`. Start from 0."""

@@ -79,10 +79,13 @@ class Mirror:
         turns = self._source.turns(changes.changed if changes.known else None) if changes.changed else []
         return Unsynced(ErasedTurns(self._parts).without(turns), outdated)
 
-    def _changes(self, prune: bool) -> _Changes:
+    def revisions(self) -> dict[str, str]:
+        """Those of the source's sessions that the store holds."""
         with self._parts.db.read() as connection:
-            known = Records(connection, self._name).revisions()
-        present = self._source.revisions()
+            return Records(connection, self._name).revisions()
+
+    def _changes(self, prune: bool) -> _Changes:
+        known, present = self.revisions(), self._source.revisions()
         changed = {session: revision for session, revision in present.items() if known.get(session) != revision}
         followed = [session for session, revision in known.items() if prune or revision != KEPT]
         gone = [session for session in followed if session not in present]
