@@ -1,5 +1,11 @@
 """OpenClaw's SQLite and JSON Lines transcripts."""
 
-from hermes_synapse.transcripts.openclaw.agent import is_transcript, open_database, open_folder, open_transcript
+from hermes_synapse.transcripts.openclaw.agent import (
+    fellow_agents,
+    is_transcript,
+    open_database,
+    open_folder,
+    open_transcript,
+)
 
-__all__ = ["is_transcript", "open_database", "open_folder", "open_transcript"]
+__all__ = ["fellow_agents", "is_transcript", "open_database", "open_folder", "open_transcript"]

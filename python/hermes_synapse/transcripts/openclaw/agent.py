@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from hermes_synapse.errors import InputError
-from hermes_synapse.transcripts.curated import read_curated
 from hermes_synapse.transcripts.database import snapshot
 from hermes_synapse.transcripts.model import MAIN_AGENT, Curated, Request, Turn
 from hermes_synapse.transcripts.openclaw.events import Transcript, read_events
 from hermes_synapse.transcripts.openclaw.jsonl import file_transcripts
 from hermes_synapse.transcripts.openclaw.sqlite import database_transcripts
+from hermes_synapse.transcripts.openclaw.workspace import read_workspace
 from hermes_synapse.transcripts.requests import Event, group_requests
 from hermes_synapse.transcripts.source import Source
 
@@ -35,9 +35,9 @@ def open_database(file: Path) -> Source:
 def open_folder(folder: Path) -> Source | None:
     """The agent of an OpenClaw home (`main`, or the only one), of an agent's folder, or of a folder in that."""
     agents = folder if folder.name == "agents" else folder / "agents"
-    if not agents.is_dir():
-        return _open_agent(folder)
-    found = {path.name: agent for path in sorted(agents.iterdir()) if (agent := _open_agent(path))}
+    if not agents.is_dir() and (agent := _open_agent(folder)):
+        return agent
+    found = _open_agents(agents)
     if not found:
         return _Agent(folder, None, []) if (folder / "openclaw.json").is_file() else None
     if len(found) > 1 and MAIN_AGENT not in found:
@@ -46,6 +46,21 @@ def open_folder(folder: Path) -> Source | None:
     if found:
         chosen.note(f"left out the agents {', '.join(found)}; to read one, name its folder: {agents / min(found)}")
     return chosen
+
+
+def fellow_agents(source: Source) -> list[Source]:
+    """The other agents of the OpenClaw home that `source` belongs to, if it belongs to one."""
+    agents = source.location.parent
+    return (
+        [agent for name, agent in _open_agents(agents).items() if name != source.agent]
+        if agents.name == "agents"
+        else []
+    )
+
+
+def _open_agents(agents: Path) -> dict[str, Source]:
+    folders = sorted(agents.iterdir()) if agents.is_dir() else []
+    return {folder.name: agent for folder in folders if (agent := _open_agent(folder))}
 
 
 def _open_agent(folder: Path) -> Source | None:
@@ -84,7 +99,8 @@ class _Agent(Source):
 
     def curated(self) -> Curated:
         home = self._own.parent.parent if self._own else self.path
-        return read_curated(home / ("workspace" if self.agent == MAIN_AGENT else f"workspace-{self.agent}"), self.note)
+        name = "workspace" if self.agent == MAIN_AGENT else f"workspace-{self.agent}"
+        return read_workspace(home / name, self.note)
 
     def _events(self, sessions: Collection[str] | None) -> list[Event]:
         wanted = None if sessions is None else set(sessions)

@@ -41,6 +41,8 @@ class UserMessage(NamedTuple):
     sender: str
     """The id of a sender on a chat platform. Empty for the host's own clients, or if none was recorded."""
     name: str
+    stranger: bool
+    """The host recorded that its owner did not write this."""
 
 
 def read_user(message: dict[str, Any]) -> UserMessage:
@@ -59,7 +61,8 @@ def read_user(message: dict[str, Any]) -> UserMessage:
     if platform == "webchat" or sender in ("cli", "webchat", "gateway-client") or sender.startswith("openclaw-"):
         platform = sender = name = ""
     relayed = as_object(message.get("provenance")).get("kind", "external_user") != "external_user"
-    return UserMessage(text, relayed or text.startswith(_NOTICES), platform, sender, name)
+    stranger = stored.get("senderIsOwner") is False
+    return UserMessage(text, relayed or text.startswith(_NOTICES), platform, sender, name, stranger)
 
 
 def read_assistant(message: dict[str, Any]) -> str:

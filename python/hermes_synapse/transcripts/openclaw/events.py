@@ -79,16 +79,30 @@ def read_events(transcript: Transcript, agent: str) -> list[Event]:
                 )
             for block in map(as_object, as_list(message.get("content"))):
                 if _keyword(block.get("type")) == "toolcall":
-                    name = as_name(block.get("name"))
-                    events.append(Call(id, session, as_name(block.get("id")), name, block.get("arguments"), time))
+                    events.append(Call(id, session, as_name(block.get("id")), *_called(block), time))
         elif role == "toolresult":
-            output, failed = content_text(message.get("content")), message.get("isError") is True
+            output, failed = _output(message), message.get("isError") is True
             events.append(Result(id, session, as_name(message.get("toolCallId")), output, time, failed))
     return events
 
 
+def _called(block: dict[str, Any]) -> tuple[str, object]:
+    """The tool and its arguments. By default the model reaches most tools through `tool_call`."""
+    name, arguments = as_name(block.get("name")), block.get("arguments")
+    if name == "tool_call" and (inner := as_name(as_object(arguments).get("id"))):
+        return inner.rpartition(":")[2], as_object(arguments).get("args")  # A full id starts with the tool's source.
+    return name, arguments
+
+
+def _output(message: dict[str, Any]) -> str:
+    """`tool_call` buries what the tool said under a long warning, and keeps the original in the details."""
+    inner = as_object(as_object(message.get("details")).get("result")) if message.get("toolName") == "tool_call" else {}
+    return content_text(inner.get("content") or message.get("content"))
+
+
 def _platform(entry: dict[str, Any]) -> str:
-    named = as_object(entry.get("origin")).get("provider") or entry.get("channel") or entry.get("lastChannel")
+    origin = as_object(entry.get("delivery")).get("origin") or entry.get("origin")  # the second in older versions
+    named = as_object(origin).get("provider") or entry.get("channel") or entry.get("lastChannel")
     return as_name(named).lower().replace("webchat", "") or _ANY_PLATFORM
 
 
@@ -105,6 +119,9 @@ def _session_origin(transcript: Transcript, agent: str, platform: str) -> Origin
 def _author(origin: Origin, said: UserMessage, platform: str) -> Origin:
     if said.notice or is_ours(said.text):
         return replace(origin, automated=True)
+    if said.stranger and not said.sender and origin.peer == LOCAL_PEER and not origin.automated:
+        peer = f"{said.platform or platform}:{UNKNOWN}"
+        return replace(origin, peer=peer, chat=peer, certain=False)
     if not said.sender or (origin.certain and origin.peer != LOCAL_PEER):
         return origin
     # By default everybody's direct messages go to the main session, and a group's members always share one.
