@@ -1,0 +1,1 @@
+"""The MCP server: `toolbox` decides what a client may do, and `server` speaks the protocol."""
