@@ -1,0 +1,26 @@
+"""What is installed and configured, what is wrong with it, and how to mend that. It changes and creates nothing."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hermes_synapse.config import Config, hermes_home
+from hermes_synapse.errors import SynapseError
+from hermes_synapse.hosts.doctor import hosts, package, settings, stores
+from hermes_synapse.hosts.doctor.finding import Finding, attempt
+
+__all__ = ["Finding", "examine"]
+
+
+def examine(store: Path | None = None) -> Iterator[Finding]:
+    yield from package.check()
+    try:
+        config = Config.load(store=store)
+    except SynapseError as error:
+        yield Finding("settings", "problem", str(error), "correct it; stores and jobs are checked after that")
+        config = Config(hermes_home())
+    else:
+        yield from settings.check(config)
+        yield from stores.check(config)
+        yield from attempt("cron", hosts.check_jobs(config), "correct or delete that file")
+    yield from attempt("hermes", hosts.check_hermes(config), "correct that file")
+    yield from attempt("openclaw", hosts.check_openclaw(config), "correct that file")
