@@ -19,6 +19,7 @@ _NAMES_BY_MODULE = {
         " TaskFailed TaskInfo TypeStatus UnknownTask Worker"
     ),
     "memory": "Fact Memory extract_facts",
+    "memory.providers": "MemoryProvider",
     "skills": "Card Run Skills Step Trace",
     "models.llm": "ChatModel ModelError",
     "context.briefs": "Brief",
@@ -102,6 +103,7 @@ if TYPE_CHECKING:
     )
     from hermes_synapse.errors import InputError, LimitError, MissingExtraError, StorageError, SynapseError
     from hermes_synapse.memory import Fact, Memory, extract_facts
+    from hermes_synapse.memory.providers import MemoryProvider
     from hermes_synapse.memory.messages import Hit
     from hermes_synapse.models.llm import ChatModel, ModelError
     from hermes_synapse.privacy import Finding, Redactor, redact
@@ -163,6 +165,7 @@ __all__ = [
     "Mailbox",
     "MailboxFullError",
     "Memory",
+    "MemoryProvider",
     "Message",
     "MissingExtraError",
     "ModelError",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hermes_synapse.app import histories
 from hermes_synapse.app.memories import open_memory
+from hermes_synapse.app.providers import require_memory
 from hermes_synapse.config import LOCAL_PEER, Config, parse_peer
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory import Fact, Memory, holdings
@@ -55,6 +56,7 @@ def person(
     The notes name those who are left out, unless the caller goes on to read `everyone`.
     """
     peer = LOCAL_PEER if peer is None else parse_peer(peer)
+    require_memory(config)
     stored = open_memory(config) if create else histories.existing_memory(config)
     with stored or Memory(None, config=config) as memory:
         people = holdings.people(memory)

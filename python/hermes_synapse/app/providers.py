@@ -1,14 +1,12 @@
-"""The store together with the provider that the settings choose."""
+"""The provider that the settings choose, as the commands see it."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
+from hermes_synapse.app.histories import STORE_FILE
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError, SynapseError
 from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.providers.choice import DEFAULT, choose
-from hermes_synapse.memory.providers.link import Link
 
 _HEALTH_SECONDS = 10.0
 
@@ -25,24 +23,10 @@ class ProviderHealth:
     """Threads in which it still holds something that is gone from the store."""
 
 
-def open_linked(path: Path | None, config: Config, *, follow: bool = False, even_if_off: bool = False) -> Memory:
-    """The store at `path`. The provider gets its changes as it closes, and with `follow` also in the background.
-
-    Without a file nothing could record what was sent, so nothing is.
-    """
-    choice = choose(config)
-    if not (choice.enabled or even_if_off):
+def require_memory(config: Config) -> None:
+    """For a command that would otherwise seem to work while memory is switched off."""
+    if not (choice := choose(config)).enabled:
         raise InputError(choice.note)
-    with ExitStack() as opened:
-        memory = opened.enter_context(Memory(path, config=config))
-        if path is not None and choice.copies:
-            parts = parts_of(memory)
-            link = Link(choice, parts.db, parts.clean)
-            parts.attach(link)
-            if follow:
-                link.follow()
-        opened.pop_all()
-    return memory
 
 
 def catch_up(memory: Memory) -> list[str]:
@@ -55,9 +39,9 @@ def catch_up(memory: Memory) -> list[str]:
     return [note] if unsent or unerased else []
 
 
-def provider_health(config: Config, path: Path | None) -> ProviderHealth:
-    """Check the provider of the store at `path` now. It sends no message, and raises for no fault of either."""
-    name, owed = DEFAULT, (0, 0)
+def provider_health(config: Config) -> ProviderHealth:
+    """Check the provider now. It sends no message, and raises for no fault."""
+    name, owed, path = DEFAULT, (0, 0), config.store_path(STORE_FILE)
     try:
         choice = choose(config)
         name = choice.name
@@ -67,9 +51,8 @@ def provider_health(config: Config, path: Path | None) -> ProviderHealth:
             fix = "switch persistence on" if path is None else "run `hermes-synapse sync`"
             return ProviderHealth(name, False, f"it is not used without a store: {fix}")
         with Memory(path, config=config) as memory:
-            parts = parts_of(memory)
-            link = Link(choice, parts.db, parts.clean)
-            parts.attach(link)
+            link = parts_of(memory).link
+            assert link is not None
             owed = link.outbox.owed()
             link.connection.call(lambda _: None, _HEALTH_SECONDS)
     except SynapseError as error:

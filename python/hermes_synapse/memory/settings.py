@@ -48,6 +48,9 @@ class MemorySettings:
     summary_messages: int = _bounded(60, 1, 1000)
     summary_tokens: int = _bounded(300, 20, 10_000)
 
+    provider: str | None = None
+    provider_settings: dict[str, str] = field(default_factory=dict, repr=False)
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             if bounds := setting.metadata.get("bounds"):

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hermes_synapse.config import Config
@@ -22,7 +23,8 @@ class DefaultProvider(MemoryProvider):
         with self._opening:
             if not self._is_open:
                 home = Path(self.settings["home"])
-                self._memory = Memory(home / Path(self.settings["path"]).expanduser(), config=Config.load(home))
+                config = replace(Config.load(home), store=None)  # The second file has no provider of its own.
+                self._memory = Memory(home / Path(self.settings["path"]).expanduser(), config=config)
                 self._is_open = True
 
     def add(self, space: str, thread: str, messages: Sequence[tuple[float, str]]) -> None:

@@ -45,9 +45,10 @@ class Link:
         self.outbox = Outbox(db, target, choice.settings.get("namespace"))
         self.connection = Connection(choice, Path(f"{db.path}.{target[:8]}.outage"))
         self._lock = Path(f"{db.path}.provider.lock")
-        self._settled = self.outbox.revision()
+        self._opened_at = self.outbox.revision()
         self._closing = threading.Event()
-        self._follower: threading.Thread | None = None
+        self._follower = threading.Thread(target=self._follow, name="hermes-synapse-provider", daemon=True)
+        self._follower.start()
 
     def supplement(self, known: list[Fact], query: str, scope: Scope, k: int) -> list[Fact]:
         """`known`, filled up to `k` from the provider. It cannot tell chats apart, so a group gets nothing of it."""
@@ -76,34 +77,24 @@ class Link:
     def catch_up(self, seconds: float = math.inf) -> None:
         """Delete and send what is owed, until it is done, the provider fails or `seconds` have passed."""
         deadline = time.monotonic() + seconds
-        self._settled = self.outbox.revision()
         with suppress(LockBusyError, ProviderError), file_lock(self._lock, min(seconds, _CLOSING_SECONDS)):
             while time.monotonic() < deadline and self._step():
                 pass
 
-    def follow(self) -> None:
-        """From now on catch up in the background, also with what other processes write."""
-        self._follower = threading.Thread(target=self._follow, name="hermes-synapse-provider", daemon=True)
-        self._follower.start()
-
     def close(self) -> None:
         """Pass on what changed while the store was open. Whatever is left stays owed."""
         self._closing.set()
-        if self._follower is not None:
-            self._follower.join(READ_SECONDS)
-        busy = self._follower is not None and self._follower.is_alive()
+        self._follower.join(READ_SECONDS)
         with suppress(StorageError):
-            if self.outbox.revision() != self._settled:
-                if not (busy or self.connection.paused):
+            if self.outbox.revision() != self._opened_at:
+                if not (self._follower.is_alive() or self.connection.paused):
                     self.catch_up(_CLOSING_SECONDS)
                 if self.outbox.owed()[1]:
                     _log.warning("What was erased here is still with %s. A later sync erases it there", self.name)
         self.connection.close()
 
     def _follow(self) -> None:
-        with suppress(ProviderError):  # The SDK is imported here, and not in somebody's turn.
-            if not self.connection.paused:
-                self.connection.call(lambda _: None, _WRITE_SECONDS)
+        """Catch up in the background, also with what other processes write."""
         while not self._closing.wait(POLL_SECONDS):
             with suppress(StorageError):  # The store's users hear of that themselves.
                 if not self.connection.paused:
