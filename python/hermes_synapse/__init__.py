@@ -103,8 +103,8 @@ if TYPE_CHECKING:
     )
     from hermes_synapse.errors import InputError, LimitError, MissingExtraError, StorageError, SynapseError
     from hermes_synapse.memory import Fact, Memory, extract_facts
-    from hermes_synapse.memory.providers import MemoryProvider
     from hermes_synapse.memory.messages import Hit
+    from hermes_synapse.memory.providers import MemoryProvider
     from hermes_synapse.models.llm import ChatModel, ModelError
     from hermes_synapse.privacy import Finding, Redactor, redact
     from hermes_synapse.router import (

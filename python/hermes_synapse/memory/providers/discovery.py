@@ -44,7 +44,7 @@ def _load(file: Path, name: str) -> ModuleType:
 def _only_provider(holder: object, name: str) -> type[MemoryProvider]:
     """`holder` is the class, or a module that has it. Its base classes may be there too."""
     values = vars(holder).values() if isinstance(holder, ModuleType) else [holder]
-    classes = {each for each in values if inspect.isclass(each) and MemoryProvider in each.__mro__}
+    classes = {each for each in values if inspect.isclass(each) and issubclass(each, MemoryProvider)}
     bases = {base for each in classes for base in each.__mro__[1:]}
     found = [each for each in classes - bases if not inspect.isabstract(each)]
     if len(found) != 1:

@@ -28,9 +28,14 @@ def find(
     with parts.db.read() as connection:
         last_row = last_consolidated(connection, scope) if consolidated else math.inf
         if question.overview:
-            return reading.load(connection, reading.most_valuable(connection, scope, count, last_row, **equal))
-        search = Search(connection, parts.settings, question, scope, equal, last_row)
-        return search.best(count, floor=parts.settings.recall_floor, rerank=rerank)
+            found = reading.load(connection, reading.most_valuable(connection, scope, count, last_row, **equal))
+        else:
+            search = Search(connection, parts.settings, question, scope, equal, last_row)
+            found = search.best(count, floor=parts.settings.recall_floor, rerank=rerank)
+    # A provider knows nothing of our filters.
+    if parts.link is None or consolidated or any(value is not None for value in (scope.since, *equal.values())):
+        return found
+    return parts.link.supplement(found, query, scope, count)
 
 
 @dataclass
