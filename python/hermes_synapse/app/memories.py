@@ -7,6 +7,7 @@ from functools import partial
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.app import erasing, histories
+from hermes_synapse.app.providers import catch_up, require_memory
 from hermes_synapse.app.skills import sync_traces
 from hermes_synapse.config import Config
 from hermes_synapse.context.briefs import Brief, BriefSettings, Section
@@ -36,6 +37,7 @@ class Synced:
 
 def open_memory(config: Config) -> Memory:
     """The store, which is made if need be. An error says how to switch persistence on."""
+    require_memory(config)
     return erasing.Memory(config.require_store_path(histories.STORE_FILE), config=config)
 
 
@@ -59,11 +61,13 @@ def sync(
         config.require_store_path(histories.STORE_FILE)
     if files is None:
         raise InputError(f"there is no Hermes home at {config.home}; name a history with --from PATH")
+    is_resident = memory is not None  # It must not wait for a provider, which then catches up in the background.
     with nullcontext(memory) if memory else open_memory(config) as memory:
         tally = Mirror(memory, files).sync(prune=prune, progress=progress and partial(progress, "Sessions"))
         tally.facts += memory.derive(progress=progress and partial(progress, "Learning"))
         traces = sync_traces(files, memory, config)
-    return Synced(**asdict(tally), traces=traces, notes=tuple(files.notes))
+        behind = [] if is_resident else catch_up(memory)
+    return Synced(**asdict(tally), traces=traces, notes=(*files.notes, *behind))
 
 
 def brief_from(

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from hermes_synapse import InputError
+from hermes_synapse.app.memories import sync
 from hermes_synapse.app.providers import catch_up, provider_health
 from hermes_synapse.config import Config
 from hermes_synapse.memory.providers.connection import Connection
@@ -126,3 +128,16 @@ def test_memory_can_be_switched_off(open_store, hermes_home):
     with open_store() as memory:
         memory.observe(HOME)
     assert not (hermes_home / "insights.db").exists()
+    with pytest.raises(InputError, match="memory_enabled"):
+        sync()
+
+
+@only_honcho
+def test_sync_says_what_is_owed_and_then_sends_it(service, open_store):
+    service.status = 503
+    with open_store() as memory:
+        memory.observe(HOME)
+    assert "To send: 1" in sync().notes[-1]
+    service.status = 200
+    sync()
+    assert service.texts == [HOME]
