@@ -76,3 +76,20 @@ def test_another_process_wakes_workers_and_only_the_waiters_concerned(tmp_path):
             board.watch(id, woken.append)
         other.update(ids[:1], Record.cancel)
         assert set(eventually(lambda: woken)) == {ids[0]}
+
+
+def test_a_result_that_was_just_recorded_is_not_read_back(tmp_path):
+    with opened(tmp_path / "q.db") as queue:
+        done, waiting = add(queue, 2)
+        queue.claim("t", "", 1, Offer("a", 30))
+        queue.update([done], lambda found, now: found.succeed(found.token, b"1", now))
+        statements = []
+        queue._file.write(lambda connection: connection.set_trace_callback(statements.append))
+        statements.clear()
+        assert queue.get([done])[0].result == b"1"
+        assert not statements
+        assert [record and record.status for record in queue.get([waiting, "unknown", done])] == [
+            "waiting",
+            None,
+            "done",
+        ]

@@ -40,6 +40,8 @@ class SqliteQueue:
         self._last_filled: tuple[str, str] | None = None
         """The type and target of the tasks that this process last added, until a claim has looked for them."""
         self._has_added = False
+        self._just_done: dict[str, Record] = {}
+        """From the latest update, until the next sweep. They can change no more, and tend to be read next."""
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
         stored: list[Record] = []
@@ -95,28 +97,28 @@ class SqliteQueue:
             return {record.id: record for _, record in changed}
 
         changed = self._file.write(work) if ids else {}
+        self._just_done = {id: record for id, record in changed.items() if record.status == "done"}
         self._tell(list(changed.values()))
         return list(map(changed.get, ids))
 
     def _tell(self, records: Sequence[Record]) -> None:
         """Wake this process's threads. Those of others have their own lookout."""
-        ended = []
-        stirred: dict[str, bool] = {}
-        for record in records:
-            if record.over:
-                ended.append(record.id)
-            if record.type in self._lanes.limited:
-                stirred[record.type] = True
-            elif record.status == "waiting" and not stirred.get(record.type):
-                stirred[record.type] = bool(record.target)
-        for type, addressed in stirred.items():
+        limited = self._lanes.limited
+        for type, addressed in {
+            (record.type, record.type in limited or record.target != "")
+            for record in records
+            if record.status == "waiting" or record.type in limited
+        }:
             self._signals.work(type, addressed)
-        if ended:
+        if ended := [record.id for record in records if record.over]:
             self._signals.finished(ended)
 
     def get(self, ids: Sequence[str]) -> list[Record | None]:
-        found = {record.id: record for _, record in rows.find(self._file, "id", ids)}
-        return list(map(found.get, ids))
+        done = self._just_done
+        if not (unknown := [id for id in ids if id not in done]):
+            return list(map(done.get, ids))
+        found = {record.id: record for _, record in rows.find(self._file, "id", unknown)}
+        return list(map(found.get, ids, map(done.get, ids)))
 
     def scan(self, type: str | None, status: str | None, batch: str | None) -> Iterator[Record]:
         wanted = {name: value for name, value in (("type", type), ("status", status), ("batch", batch)) if value}
@@ -174,7 +176,7 @@ class SqliteQueue:
         return dict(self._file.execute("SELECT node, roster FROM rosters WHERE until > ?", (time.time(),)))
 
     def sweep(self) -> None:
-        deadline = time.monotonic() + _SWEEP_SECONDS
+        deadline, self._just_done = time.monotonic() + _SWEEP_SECONDS, {}
         while time.monotonic() < deadline and (overdue := self._file.execute(_OVERDUE, (time.time(),))):
             self.update([id for (id,) in overdue], Record.age)
         self._retention.enforce(deadline)

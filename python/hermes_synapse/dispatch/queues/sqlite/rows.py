@@ -99,11 +99,13 @@ def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
 def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: int, now: float) -> None:
     """File changed records, of which `were_over` were over before the change."""
     ended = [record for _, record in rows if record.over]
-    logged = [record for record in ended if record.batch]
-    results = [record for record in ended if record.result != b"null"]
-    last = connection.execute("SELECT position FROM totals").fetchone()[0] if logged else 0
-    positions = dict(zip(logged, count(last + 1), strict=False))
-    places = dict(zip(results, count(_deposit(connection, list(map(pack_state, results)))), strict=False))
+    positions: dict[Record, int] = {}
+    places: dict[Record, int] = {}
+    if logged := [record for record in ended if record.batch]:
+        last = connection.execute("SELECT position FROM totals").fetchone()[0]
+        positions.update(zip(logged, count(last + 1), strict=False))
+    if results := [record for record in ended if record.result != b"null"]:
+        places.update(zip(results, count(_deposit(connection, list(map(pack_state, results)))), strict=False))
     changes = []
     for n, record in rows:
         at = places.get(record, 0)
