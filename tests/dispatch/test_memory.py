@@ -185,3 +185,22 @@ with Dispatcher(capacity=1) as d:
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=PATIENCE).returncode == -signal.SIGINT
     )
+
+
+def test_a_lone_task_costs_one_claim(monkeypatch):
+    with Dispatcher(None) as d:
+        claims, claim = [], d._node.queue.claim
+        monkeypatch.setattr(d._node.queue, "claim", lambda *bid: claims.append(1) or claim(*bid))
+        d.worker("t", echo, concurrency=4)
+        assert [d.submit("t", number).result(PATIENCE) for number in range(200)] == list(range(200))
+        assert 200 <= len(claims) < 300
+
+
+def test_the_threads_of_one_burst_serve_the_next_and_end_with_the_dispatcher():
+    before, together = our_threads(), threading.Barrier(12)
+    with Dispatcher(None) as d:
+        d.worker("t", lambda task: together.wait(PATIENCE), concurrency=12)
+        for _ in range(5):
+            assert sorted(results(d.submit_many("t", range(12)))) == list(range(12))
+        assert len(our_threads() - before) < 24
+    eventually(lambda: our_threads() <= before)

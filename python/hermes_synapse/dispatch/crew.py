@@ -1,7 +1,8 @@
 """The threads that claim and run the tasks of one type.
 
 They belong to the type, not to an agent, and are started as work needs them, so a thousand idle agents cost one
-thread. One thread leads: it sleeps until there is work, claims it, hands the lead to another thread and runs the work.
+thread. One or two are on call: whichever wakes claims the work and runs it, and wakes the other only if more is to be
+done. The rest wait in reserve, where they cost nothing.
 """
 
 import logging
@@ -25,6 +26,7 @@ from hermes_synapse.dispatch.team import MAX_BUNDLE, Agent, Team
 from hermes_synapse.dispatch.watchdog import Watchdog
 from hermes_synapse.errors import InputError
 
+_ON_CALL = 2
 _POLL = 1.0
 _RETRY_CLAIM = 0.25
 _LINGER = 2.0
@@ -50,16 +52,17 @@ class Crew:
         self.threads: list[threading.Thread] = []
         self._team = Team(type)
         self._lock = threading.Lock()
-        self._lead = threading.Lock()
+        self._reserve = threading.Semaphore(0)
         self._claiming = threading.Lock()
         """Held from picking an agent until its slot is taken."""
         self._bell = Bell()
         self._next_look = 0.0
         self._jobs: deque[Callable[[], None]] = deque()
-        self._spare = 0
-        """The threads that lead or wait to."""
+        self._on_call = self._in_reserve = 0
         self._addressed = True
-        self._stirred = self._starved = self._quiet = self._stopping = False
+        self._stirred = self._starved = self._stopping = self._disbanded = False
+        self._lull = 0.0
+        """The seconds for which the last look saw nothing to start."""
 
     def enlist(self, agent: Agent) -> None:
         with self._lock:
@@ -67,7 +70,7 @@ class Crew:
                 raise InputError(f"agent {agent.name!r} already works on {self.type!r}; raise its concurrency instead")
             self._team.add(agent)
             if not self.threads:
-                self._hire()
+                self._call_up()
         self.stir(True)
 
     def dismiss(self, agent: Agent) -> None:
@@ -94,7 +97,7 @@ class Crew:
 
     def idle(self) -> bool:
         """Whether nothing runs, and nothing can start soon."""
-        return not self.runs and not self._stirred and self._quiet and not self.runs
+        return not self.runs and not self._stirred and self._lull > _LINGER and not self.runs
 
     def stir(self, addressed: bool) -> None:
         if addressed:
@@ -137,54 +140,70 @@ class Crew:
         if self._stopping:
             self.stir(False)
 
-    def _hire(self) -> None:
-        thread = threading.Thread(target=self._serve, name="synapse-worker", daemon=True)
-        thread.start()
-        self.threads.append(thread)
-        self._spare += 1
+    def _call_up(self) -> None:
+        if self._in_reserve:
+            self._in_reserve -= 1
+            self._reserve.release()
+        else:
+            thread = threading.Thread(target=self._serve, name="synapse-worker", daemon=True)
+            thread.start()
+            self.threads.append(thread)
+        self._on_call += 1
 
     def _serve(self) -> None:
-        while True:
-            with self._lead:
-                job = self._next_job()
-            if job is None:
-                return
+        while (job := self._next_job()) is not None:
             with self._lock:
-                self._spare -= 1
-                if not self._spare:
-                    with suppress(RuntimeError):  # The system allows no more threads, so this one leads again later.
-                        self._hire()
+                self._on_call -= 1
+                if not self._on_call:
+                    with suppress(RuntimeError):  # The system allows no more threads, so this one comes back later.
+                        self._call_up()
+                elif self._jobs or self._stirred or self._lull < _POLL:
+                    self._bell.ring()
             try:
                 job()
             except Exception as error:
                 self.node.journal.log(logging.ERROR, "worker_error", error=self.node.journal.explain(error))
             del job  # An idle thread must not keep its last tasks alive.
             with self._lock:
-                self._spare += 1
+                if self._on_call < _ON_CALL or self._disbanded:
+                    self._on_call += 1
+                    continue
+                self._in_reserve += 1
+            self._reserve.acquire()
+        with self._lock:
+            self._disbanded = True
+            while self._in_reserve:
+                self._call_up()
+        self._bell.ring()
 
     def _next_job(self) -> Callable[[], None] | None:
-        while not self._jobs:
+        while True:
+            with self._lock:
+                if self._jobs:
+                    return self._jobs.popleft()
             if self.node.closed or (self._stopping and not self.busy()):
                 return None
             if self._stirred or (left := self._next_look - time.monotonic()) <= 0:
-                self._look()
+                with self._claiming:
+                    self._look()
             else:
                 self._bell.wait(left)
-        return self._jobs.popleft()
 
     def _look(self) -> None:
-        if self._next_look and not self._stirred:  # No signal came, and one may have been missed.
-            self._addressed = True
-        self._quiet = False
+        if not self._stirred:
+            if self._next_look > time.monotonic():  # The other thread has just looked.
+                return
+            if self._lull:  # No signal came, and one may have been missed.
+                self._addressed = True
+        self._lull = 0.0
         self._stirred = False
         try:
-            with self._claiming:
-                wait = math.inf if self._stopping else self._look_for_work()
+            wait = math.inf if self._stopping else self._look_for_work()
         except Exception as error:
             self.node.complain(error)
             wait, self._addressed = _RETRY_CLAIM, True
-        self._quiet = wait > _LINGER
-        self._next_look = time.monotonic() + min(wait, _POLL) if wait > 0 else 0.0
+        self._lull = max(wait, 0.0)
+        self._next_look = time.monotonic() + min(wait, _POLL)
 
     def _look_for_work(self) -> float:
         """Claim what the agents can start. Returns the seconds until it is worth looking again unbidden."""
@@ -208,7 +227,7 @@ class Crew:
             with self._lock:
                 self._team.distrust()
         self._start(bid, records)
-        return 0.0 if records else wait + _HEAD_START * bid.offer.passed
+        return wait if records else wait + _HEAD_START * bid.offer.passed
 
     def _bid(self, target: str, most: int) -> _Bid | None:
         """A free agent's bid for a lane."""

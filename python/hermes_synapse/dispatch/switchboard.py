@@ -35,7 +35,7 @@ class Switchboard:
         for wake_stream in self._streams:
             wake_stream()
         if self._wakers:
-            for id in self.awaited() if ids is None else ids:
+            for id in self.awaited() if ids is None else self._wakers.keys() & ids:
                 for wake in self._wakers.get(id, ()):
                     wake(id)
 
@@ -52,10 +52,11 @@ class Switchboard:
 
     def unwatch(self, id: str, wake: Waker) -> None:
         with self._lock:
-            if others := tuple(other for other in self._wakers.get(id, ()) if other != wake):
-                self._wakers[id] = others
-            else:
-                self._wakers.pop(id, None)
+            wakers = self._wakers.get(id, ())
+            if wakers == (wake,):
+                del self._wakers[id]
+            elif wakers:
+                self._wakers[id] = tuple(other for other in wakers if other != wake)
 
     @contextmanager
     def streaming(self, wake: Callable[[], object]) -> Iterator[None]:

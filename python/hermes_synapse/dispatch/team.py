@@ -18,8 +18,8 @@ from hermes_synapse.dispatch.task import Task
 
 MAX_BUNDLE = 256
 _BUNDLE_SECONDS = 0.005
-_GROWTH, _WARY_GROWTH = 8, 32
-"""The successes that add a task to a bundle: at first, and once an agent has been weak and shares matter."""
+_LONE_GROWTH, _GROWTH, _WARY_GROWTH = 2, 8, 32
+"""The successes that add a task to a bundle: with no one to share with, among peers, and once one has been weak."""
 _OUTCOMES_THAT_MATTER = 8
 """A link follows its last few outcomes, so the earlier ones of a bundle would change nothing."""
 
@@ -28,6 +28,8 @@ _HEALTHY = 0.8
 _WEAK = 0.5
 _UNBUNDLED_TASKS = 500
 """While an agent is weak, and for this long after, large bundles would leave it too few turns to recover in."""
+_TASKS_AFTER_A_LONER = 32
+"""Tasks that must be claimed alone tend to come together, and each bid for a bundle of them is a wasted write."""
 _PEERS_SAMPLED = 3
 _SHORTEST_TURN = 0.005
 _LONGEST_GUESSED_TURN = 3.0
@@ -85,7 +87,7 @@ class Team:
         """The count of outcomes and the time, of which the first to be reached ends each rest."""
         self._usual = self._usual_elsewhere = 0.0
         """Seconds that a successful task takes."""
-        self._first_start = math.inf
+        self._first_start = 0.0
 
     def add(self, agent: Agent) -> None:
         self.agents[agent.name] = agent
@@ -155,8 +157,9 @@ class Team:
     def offer(self, agent: Agent, stand_in: Agent | None, lease: float, most: int) -> tuple[Offer, int]:
         """The agent's bid, and for how many tasks: one, unless they have long been both quick and successful."""
         fit = 1 if agent.share < _HEALTHY or agent.is_async else int(_BUNDLE_SECONDS / max(agent.pace, 1e-9))
-        limit = max(1, min(fit, self._streak // self._growth, most))
-        patience = 0 if len(self._peers.list) < 2 else _PATIENCE_IF_WEAK if agent.share < _WEAK else _PATIENCE
+        alone = len(self._peers.list) < 2
+        limit = max(1, min(fit, self._streak // (_LONE_GROWTH if alone else self._growth), most))
+        patience = 0 if alone else _PATIENCE_IF_WEAK if agent.share < _WEAK else _PATIENCE
         name = stand_in.name if stand_in else ""
         bundled = limit > 1 and lease < math.inf  # Without a lease, nothing is at stake.
         return Offer(agent.name, lease, bundled=bundled, stand_in=name, patience=patience), limit
@@ -164,12 +167,13 @@ class Team:
     def occupy(self, agent: Agent, slots: int) -> None:
         """Take a slot (1) or give it back (-1)."""
         agent.running += slots
-        self._first_start = min(self._first_start, time.monotonic())
-        self._place(agent.name)
+        self._first_start = self._first_start or time.monotonic()
+        if agent.running + (slots < 0) == agent.concurrency:  # It has just become full, or stopped being so.
+            self._place(agent.name)
 
     def distrust(self) -> None:
         """Claim tasks one at a time for a while."""
-        self._streak = min(self._streak, 0)
+        self._streak = min(self._streak, -_TASKS_AFTER_A_LONER)
 
     def learn(self, agent: Agent, attempts: list[Task]) -> None:
         failures = [task._result for task in attempts].count(None)

@@ -150,6 +150,8 @@ def stream(node: "Node", batch: str, cursor: int, timeout: float | None) -> Iter
 
 
 def _read(node: "Node", call: Callable[[], T], deadline: float) -> T:
+    if not node.queue.shared:
+        return call()
     return node.patiently(call, min(deadline, time.monotonic() + _LONGEST_OUTAGE))
 
 

@@ -80,7 +80,7 @@ class Options:
 class Claim(NamedTuple):
     records: list[Record]
     wait: float
-    """If `records` is empty: seconds until time alone may change that (a task falls due, the gate opens), or inf."""
+    """Seconds until time alone may let more start (a task falls due, the gate opens), or inf. 0 if some may now."""
 
 
 @dataclass
