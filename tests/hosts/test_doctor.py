@@ -111,6 +111,28 @@ def test_a_missing_extra_is_a_problem_only_if_it_is_needed(hermes_home, monkeypa
     assert "hermes-synapse[llm]" in findings("problem")["language model"]
 
 
+PROVIDER = """
+import os, hermes_synapse
+class Toy(hermes_synapse.MemoryProvider):
+    add = search = forget = None
+    def check(self):
+        if os.environ.get("TOY_DOWN"):
+            raise ConnectionError("the toy is down")
+"""
+
+
+def test_the_provider_is_asked_without_making_a_store(hermes_home, monkeypatch):
+    settings(hermes_home, "persistence: true\nmemory: {provider: toy}")
+    (hermes_home / "plugins").mkdir()
+    (hermes_home / "plugins" / "toy.py").write_text(PROVIDER)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    before = files(hermes_home)
+    assert "toy answers" in findings("ok")["provider"]
+    monkeypatch.setenv("TOY_DOWN", "1")
+    assert "ConnectionError" in findings("problem")["provider"]
+    assert files(hermes_home) == before
+
+
 def test_a_job_without_its_script_is_a_problem(hermes_home):
     job = Job("morning", "morning", "0 8 * * *", "crontab", ["report"], str(hermes_home))
     job.save(hermes_home)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hermes_synapse.config import Config, hermes_home
 from hermes_synapse.errors import SynapseError
-from hermes_synapse.hosts.doctor import hosts, package, settings, stores
+from hermes_synapse.hosts.doctor import hosts, package, provider, settings, stores
 from hermes_synapse.hosts.doctor.finding import Finding, attempt
 
 __all__ = ["Finding", "examine"]
@@ -21,6 +21,7 @@ def examine(store: Path | None = None) -> Iterator[Finding]:
     else:
         yield from settings.check(config)
         yield from stores.check(config)
+        yield from attempt("provider", provider.check(config), provider.FIX)
         yield from attempt("cron", hosts.check_jobs(config), "correct or delete that file")
     yield from attempt("hermes", hosts.check_hermes(config), "correct that file")
     yield from attempt("openclaw", hosts.check_openclaw(config), "correct that file")
