@@ -251,3 +251,25 @@ def test_the_embed_setting_reaches_search(hermes_home):
     with configured(hermes_home, f"embed: {{enabled: true, model: {SMALL_MODEL}}}") as memory:
         memory.add_messages([{"text": "The physician prescribed antibiotics"}, {"text": "We repainted the fence"}])
         assert texts(memory.search("doctor medicine", k=1)) == ["The physician prescribed antibiotics"]
+
+
+def test_a_large_k_reaches_every_fact_that_answers(memory):
+    for number in range(230):
+        memory.remember(f"Widget {number} is blue")
+    assert [len(memory.recall("widget", k)) for k in (210, 10**30)] == [210, 230]
+
+
+@pytest.mark.parametrize(
+    ("fact", "request_"),
+    [
+        ("I prefer window seats on flights", "book me a plane ticket"),
+        ("I am a vegetarian", "pick a place for dinner"),
+        ("I get up at 6 every day", "morning routine"),
+        ("Ich trinke keinen Alkohol", "Soll ich Wein bestellen?"),
+        ("Corro todos os domingos", "que esporte pratico?"),
+    ],
+)
+def test_a_request_finds_the_fact_that_should_shape_it(memory, fact, request_):
+    memory.observe("My name is Ana")
+    memory.observe(fact)
+    assert [found.text for found in memory.recall(request_)] == [fact]

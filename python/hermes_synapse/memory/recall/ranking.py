@@ -14,6 +14,7 @@ from hermes_synapse.memory.recall.question import ABOUT_OTHERS, Need, Question
 from hermes_synapse.memory.settings import MemorySettings
 
 _MOST_NEEDS = 32
+_MOST_ROWS = 2**62  # SQLite refuses a larger limit
 _WEIGHTS = {"word": 1.0, "theme": 1.0, "stance": 0.3}
 # Meeting a need by its theme alone is worth this share of meeting it by its word.
 _BY_THEME = 0.85
@@ -47,7 +48,7 @@ class Search:
 
     def best(self, count: int, *, floor: float, rerank: bool = True) -> list[Fact]:
         """The facts that score at least `floor`, and not far below the best."""
-        weights, candidates = self._gather()
+        weights, candidates = self._gather(max(count, self.settings.recall_candidates))
         scores = {each.row: score for each in candidates if (score := self._score(each, weights)) and score >= floor}
         least = self.settings.recall_margin * max(scores.values(), default=0.0)
         boost = 1 + self.settings.domain_boost * rerank
@@ -72,15 +73,15 @@ class Search:
         stances = [need for need in self.question.needs if need.role == "stance"]
         return [
             each.row
-            for each in (self._gather()[1] if words or themes else ())
+            for each in (self._gather(self.settings.recall_candidates)[1] if words or themes else ())
             if self._has_subject(each)
             and all(each.terms & need.words for need in words)
             and all(each.terms & need.tags for need in stances)
             and (each.terms & self.question.slots or all(each.terms & need.words for need in themes))
         ]
 
-    def _gather(self) -> tuple[dict[Need, float], list[Candidate]]:
-        """The weight of each need, which is lower for a common one, and the facts that meet any."""
+    def _gather(self, most: int) -> tuple[dict[Need, float], list[Candidate]]:
+        """The weight of each need, which is lower for a common one, and up to `most` facts that meet each."""
         needs = self.question.needs
         if len(needs) > _MOST_NEEDS:
             needs = (*needs[: _MOST_NEEDS // 2], *needs[-_MOST_NEEDS // 2 :])
@@ -89,24 +90,26 @@ class Search:
         found: dict[int, Candidate] = {}
         common = []
         for need in [need for need in needs if need.role != "stance"] or stances:
-            holders = list(self._holders([need.words | need.tags | (self.question.slots if need.tags else set())]))
+            holders = list(
+                self._holders([need.words | need.tags | (self.question.slots if need.tags else set())], most)
+            )
             found.update((each.row, each) for each in holders)
             weights[need] /= 1 + math.log(len(holders) or 1) / 10
-            common += [need] if len(holders) == self.settings.recall_candidates else []
+            common += [need] if len(holders) == most else []
         # Of a common need only the newest holders were read. An older fact is reached by what sets it apart.
         narrower = [[sure] for need in common if need.tags for sure in (need.words, need.filed) if sure]
         narrower += [[self.question.slots]] if common and self.question.slots else []
         for together in dict.fromkeys([tuple(common), (*common, *stances)]) if common else ():
             narrower += [[need.words | need.tags for need in together]] if len(together) > 1 else []
-        found.update((each.row, each) for groups in narrower for each in self._holders(groups))
+        found.update((each.row, each) for groups in narrower for each in self._holders(groups, most))
         return weights, list(found.values())
 
-    def _holders(self, groups: Collection[Collection[str]]) -> Iterator[Candidate]:
+    def _holders(self, groups: Collection[Collection[str]], most: int) -> Iterator[Candidate]:
         condition, parameters = within(self.scope, **self.equal)
         query = f"""SELECT row, identity, level, domain, confirmed, facts.terms
             FROM {index.TABLE} CROSS JOIN facts ON row = {index.TABLE}.rowid
             WHERE {index.TABLE} MATCH ? AND {condition} AND +row <= ? ORDER BY {index.TABLE}.rowid DESC LIMIT ?"""
-        arguments = [index.expression(self.scope, groups), *parameters, self.last_row, self.settings.recall_candidates]
+        arguments = [index.expression(self.scope, groups), *parameters, self.last_row, min(most, _MOST_ROWS)]
         for row, identity, level, domain, confirmed, terms in self.connection.execute(query, arguments):
             yield Candidate(row, identity, level, domain, confirmed, frozenset(terms.split()))
 
