@@ -11,6 +11,7 @@ from hermes_synapse import Briefer, Dispatcher, RetryAfter, Router, Run, Skills,
 from hermes_synapse.app.erasing import Memory
 from hermes_synapse.app.memories import sync
 from hermes_synapse.config import Config
+from tests.support import openclaw
 from tests.support.hermes import StateDb, direct_chat
 from tests.support.programs import CLI, run_cli
 
@@ -221,6 +222,22 @@ def test_traces_outlast_a_history_that_was_lost_whole(db, stored):
     assert stored.stats()["runs"] == 1
     sync(prune=True)
     assert stored.stats()["runs"] == 0
+
+
+def test_a_damaged_transcript_costs_no_trace(stored, tmp_path):
+    call = {"type": "toolCall", "id": "c", "name": "web_search", "arguments": {}}
+    chain = openclaw.events(
+        "Check the weather forecast",
+        {"role": "assistant", "content": [call]},
+        {"role": "toolResult", "toolCallId": "c", "content": "sunny"},
+        "It is sunny.",
+    )
+    agent = tmp_path / "agents" / "main"
+    file = openclaw.write_jsonl(agent, "s", chain)
+    assert sync(agent).traces == 1
+    file.write_bytes(b"rubbish " * 100)
+    sync(agent)
+    assert stored.stats()["runs"] == 1
 
 
 def test_a_damaged_store_stops_neither_briefs_nor_tasks(db, tmp_path):

@@ -38,14 +38,14 @@ def follow(
     deleted = [session for session in seen if session not in revisions and session not in held]
     if not (changed or deleted):
         return 0
-    notes = len(source.notes)
+    complaints = source.complaints
     requests = sorted(source.requests(changed), key=lambda request: request.goal.time)
     present: dict[str, set[str]] = defaultdict(set)
     for request in requests:
         present[request.goal.origin.session].add(_id_of(request.goal))
     with skills._database.read() as connection:
         earlier = {session: _requests_of(connection, key, session) for session in [*changed, *deleted]}
-    if len(source.notes) > notes:  # The reader has complained, so what is missing may be damage.
+    if source.complaints > complaints:  # What is missing may be damage.
         present.update({session: present[session] | earlier[session] for session in changed})
     _erase_runs(skills, [id for session, ids in earlier.items() for id in ids - present[session]])
 

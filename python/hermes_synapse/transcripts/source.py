@@ -23,6 +23,8 @@ class Source(ABC):
         """The Hermes home that holds the files, if one does."""
         self.notes: list[str] = []
         """What the user should know about the files, gathered while reading."""
+        self.complaints = 0
+        """Rises with each note, even a repeated one, so that a caller can tell whether one read was whole."""
 
     @abstractmethod
     def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
@@ -50,5 +52,6 @@ class Source(ABC):
         return False
 
     def note(self, text: str) -> None:
+        self.complaints += 1
         if text not in self.notes:
             self.notes.append(text)

@@ -95,10 +95,10 @@ class Mirror:
 
     def _read(self, names: Sequence[str]) -> Iterator[tuple[dict[str, list[Turn]], list[Request]]]:
         """The sessions for each transaction, oldest first, with their requests."""
-        source, notes = self._source, len(self._source.notes)
+        source, complaints = self._source, self._source.complaints
         turns = source.turns(names)
         # An undo can empty a session. When the reader has complained, so can damage, which must not delete anything.
-        sessions: dict[str, list[Turn]] = {} if len(source.notes) > notes else {name: [] for name in names}
+        sessions: dict[str, list[Turn]] = {} if source.complaints > complaints else {name: [] for name in names}
         for turn in turns:
             if len(turn.text) > MESSAGE_BYTES // 4 and len(turn.text.encode(errors="replace")) > MESSAGE_BYTES:
                 source.note(f"left out message {turn.id}, which is over the limit of {MESSAGE_BYTES >> 20} MiB")
