@@ -145,3 +145,10 @@ def test_the_command_saves_lists_and_restores(tmp_path):
 def test_the_command_says_how_to_switch_persistence_on(hermes_home):
     done = run_cli("checkpoint", "save", "chat", stdin="{}")
     assert (done.returncode, "--store DIR" in done.stderr, hermes_home.exists()) == (2, True, False)
+
+
+def test_a_label_cannot_pass_for_another_save(tmp_path):
+    done = run_cli(
+        "checkpoint", "save", "chat", "--label", "one\nchat  #2\x1b[2J\u202e", "--store", tmp_path, stdin="1"
+    )
+    assert done.stdout.endswith("bytes  one chat #2\n")

@@ -159,7 +159,7 @@ def test_options_reach_the_task(d):
     assert [shown[name] for name in ("batch", "priority", "due_at")] == ["7", "high", 4102444800]
     for text in (run("tasks", "show", "x").stdout, run("tasks", "list").stdout):
         assert "审查" in text
-        assert "[2J" in text.replace("\x1b[2J", "")
+        assert "\x1b" not in text
     assert run("submit", "t").stdout != run("submit", "t").stdout
 
 

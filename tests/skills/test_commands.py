@@ -24,7 +24,7 @@ def test_cards_are_listed_and_shown_by_type_id_or_goal(run):
         1,
         2,
     ]
-    assert "1. [2Jcopy" in run("show", backup["id"]).stdout
+    assert "1. copy\n" in run("show", backup["id"]).stdout
     assert run("show", "nothing").returncode == 2
 
 

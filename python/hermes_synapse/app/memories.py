@@ -82,7 +82,10 @@ def brief_from(
     tokens: int | None = None,
     since: histories.Since | None = None,
 ) -> Brief:
-    """A brief from `memory` as it is now, with further `sections`. It reads no host's files: `sync` takes those in."""
+    """A brief from `memory` as it is now, with further `sections`. It reads no host's files: `sync` takes those in.
+
+    It has no skill card and no curated files. `Resident.brief` adds both, for those who may read them.
+    """
     settings = config.section("brief", BriefSettings)
     settings = settings if tokens is None else replace(settings, tokens=tokens)
     audience = histories.audience_of(config, peers, chat)

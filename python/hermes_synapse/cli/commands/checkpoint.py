@@ -1,3 +1,5 @@
+"""`hermes-synapse checkpoint`."""
+
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +10,7 @@ import click
 from hermes_synapse._base.files import decode_text, parse_json
 from hermes_synapse.cli.options import json_option, store_option
 from hermes_synapse.cli.output import note, print_json
+from hermes_synapse.cli.tables import one_line
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
 
@@ -23,7 +26,8 @@ def _open(store: Path | None) -> "Checkpoints":
 
 def _line(saved: "Checkpoint") -> str:
     when = datetime.fromtimestamp(saved.time).astimezone()
-    return f"{saved.name}  #{saved.number}  {when:%Y-%m-%d %H:%M:%S}  {saved.size:,} bytes  {saved.label}".rstrip()
+    name, label = one_line(saved.name), one_line(saved.label)
+    return f"{name}  #{saved.number}  {when:%Y-%m-%d %H:%M:%S}  {saved.size:,} bytes  {label}".rstrip()
 
 
 @click.group("checkpoint")
