@@ -63,9 +63,11 @@ static size_t iban(const uint8_t *match, size_t length, size_t before) {
 
 /* Whether what follows the `://` of a URL is still its login at `end`. A password may hold a slash; a port may not. */
 static bool is_login(const uint8_t *start, const uint8_t *end) {
+    bool in_password = false;
     for (const uint8_t *c = start; c < end; c++) {
-        if (*c == '/' || *c == '?') return false;
-        if (*c == ':' && !syn_is_digit(c[1])) break;
+        if ((*c == '/' || *c == '?') && !in_password) return false;
+        if (*c == ':' && !syn_is_digit(c[1])) in_password = true;
+        if (*c == '@') in_password = false;
     }
     return true;
 }

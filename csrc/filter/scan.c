@@ -131,6 +131,10 @@ static status follow(scanner *s) {
 static syn_span removal(const scanner *s, unsigned rule_number, size_t start, size_t end) {
     const syn_rule *rule = &s->automaton->rules[rule_number];
     syn_check check = s->automaton->checks[rule_number];
+    /* In the output a check cannot look back past a finding, so here it does not either. */
+    size_t floor = s->segment.start;
+    uint64_t covered = s->cursor->covered;
+    if (covered > s->offset + floor && covered < s->offset + start) floor = (size_t)(covered - s->offset);
     switch (rule->removes) {
     case SYN_REMOVES_MATCH: break;
     case SYN_REMOVES_ATTEMPT: start = s->position; break;
@@ -138,7 +142,7 @@ static syn_span removal(const scanner *s, unsigned rule_number, size_t start, si
     case SYN_REMOVES_GROWN: start = syn_reach_back(rule, s->text, s->segment.start, start); break;
     default: return (syn_span){0, 0};
     }
-    return (syn_span){start, check ? start + check(s->text + start, end - start, start - s->segment.start) : end};
+    return (syn_span){start, check ? start + check(s->text + start, end - start, start - smaller(floor, start)) : end};
 }
 
 static status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *vetoed) {
@@ -169,10 +173,14 @@ SYN_INLINE status attempt(scanner *s) {
         bool found = secret.start < secret.end && kind != SYN_NONE, vetoed = false;
         if ((found || rule->then != SYN_NONE) && (result = ask_guards(s, rule, at, &vetoed)) != DONE) return result;
         if (vetoed) break;
+        /* The marker may have cut short a longer match, which was judged harmless. */
+        if (match.met_marker && (a->checks[number] || rule->unless[0])) found = false;
 
         /* The search goes on after the first rule's match. So a value is searched too, for a secret that outruns it. */
         size_t taken = rule->removes ? secret.end : match.end;
-        if (step == 0 && taken > resume) resume = taken;
+        bool spares = !rule->removes && rule->then == SYN_NONE;
+        /* A spare that may begin in a finding hides nothing: it will not be there in the output. */
+        if (step == 0 && taken > resume && !(spares && s->cursor->covered > s->offset + at)) resume = taken;
         if (found) {
             if ((result = report(s, secret, s->first_kind + kind)) != DONE) return result;
             if (secret.end == match.end && match.end + FOLLOW_STEP > s->horizon) {

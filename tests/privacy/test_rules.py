@@ -62,10 +62,11 @@ def test_a_secret_number_in_json_becomes_a_string():
     assert json.loads(json.loads(redact(json.dumps(json.dumps(data))))) == expected
 
 
-def test_a_second_pass_changes_nothing():
-    rng, separators = random.Random(1), ["\n", " ", ", ", "。"]
+@pytest.mark.parametrize("separators", [["\n", " ", ", ", "。"], [""]], ids=["apart", "glued"])
+def test_a_second_pass_changes_nothing(separators):
+    rng = random.Random(1)
     fragments = [example(line)[0] for line in SECRETS + HARMLESS + [template for _, template in TOKENS]]
-    for _ in range(10_000):
+    for _ in range(50_000):
         text = "".join(fragment + rng.choice(separators) for fragment in rng.sample(fragments, 3))
         assert redact(redact(text)) == redact(text), text
 
