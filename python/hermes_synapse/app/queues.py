@@ -24,7 +24,7 @@ def queue_url(given: str | None, store: Path | None, config: Config) -> str:
     if url is None and store is not None:
         return url_of(store.expanduser() / QUEUE_FILE)
     if url is None:
-        url = os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
+        url = _configured_url(config)
     if url is None:
         try:
             return url_of(config.require_store_path(QUEUE_FILE))
@@ -33,6 +33,14 @@ def queue_url(given: str | None, store: Path | None, config: Config) -> str:
     if url.lower().startswith("memory://"):
         raise InputError("no other process could see a queue in memory: use sqlite:///tasks.db or nats://host:4222")
     return url
+
+
+def has_shared_queue(config: Config) -> bool:
+    return bool(_configured_url(config) or config.store)
+
+
+def _configured_url(config: Config) -> str | None:
+    return os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
 
 
 def missing_file(url: str) -> Path | None:

@@ -35,11 +35,10 @@ def command(
     The protocol does not say who is speaking, so every call counts as that of --peer.
     """
     from hermes_synapse.app.histories import config_for, default_source, with_store
-    from hermes_synapse.app.queues import queue_url
+    from hermes_synapse.app.queues import has_shared_queue, queue_url
     from hermes_synapse.app.resident import Caller, Resident
     from hermes_synapse.hosts.mcp.guard import Guard
     from hermes_synapse.hosts.mcp.server import serve
-    from hermes_synapse.hosts.mcp.tasks import has_shared_queue
     from hermes_synapse.hosts.mcp.toolbox import Toolbox
     from hermes_synapse.transcripts import open_source
     from hermes_synapse.transcripts.model import MAIN_AGENT

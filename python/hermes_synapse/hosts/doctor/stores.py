@@ -14,7 +14,6 @@ from hermes_synapse.dispatch.queues.sqlite.schema import FORMAT as QUEUE_FORMAT
 from hermes_synapse.errors import InputError, StorageError
 from hermes_synapse.hosts.doctor.finding import Finding, attempt
 from hermes_synapse.hosts.doctor.package import needed
-from hermes_synapse.hosts.mcp.tasks import has_shared_queue
 from hermes_synapse.memory.schema import FORMAT as MEMORY_FORMAT
 from hermes_synapse.skills import legacy, schema
 from hermes_synapse.storage import Format
@@ -46,7 +45,7 @@ def peek(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _check_queue(config: Config) -> Iterator[Finding]:
-    if not has_shared_queue(config):
+    if not queues.has_shared_queue(config):
         return
     url = queues.queue_url(None, None, config)
     if address.is_sqlite(url):

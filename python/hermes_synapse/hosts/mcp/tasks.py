@@ -1,7 +1,6 @@
 """The tools with which a model hands out tasks and does them."""
 
 import json
-import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
@@ -12,7 +11,6 @@ from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Dispatcher, ResultTimeout, TaskFailed
 from hermes_synapse.dispatch.checks import check_amount
 from hermes_synapse.dispatch.info import PRIORITIES
-from hermes_synapse.dispatch.node import Settings
 from hermes_synapse.errors import InputError
 from hermes_synapse.hosts.tool_schemas import Tool
 
@@ -65,11 +63,6 @@ TASK_TOOLS = {
         wait={"type": "number", "description": f"Seconds to wait for its end, at most {_LONGEST_WAIT}."},
     ),
 }
-
-
-def has_shared_queue(config: Config) -> bool:
-    named = os.environ.get("HERMES_SYNAPSE_QUEUE", "").strip() or config.section("dispatch", Settings).queue
-    return bool(named or config.store)
 
 
 class Tasks:

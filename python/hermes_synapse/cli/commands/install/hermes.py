@@ -1,17 +1,13 @@
 """`hermes-synapse install hermes`."""
 
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from hermes_synapse.cli.host_history import speakers, take_in
 from hermes_synapse.cli.installing import carry_out, choose_owners, dry_run_option, owner_option, profile_options
-from hermes_synapse.cli.output import note, progress
-from hermes_synapse.config import LOCAL_PEER, Config, hermes_home
-from hermes_synapse.errors import SynapseError
-
-_SHOWN_PEERS = 8
+from hermes_synapse.cli.output import note
+from hermes_synapse.config import Config, hermes_home
 
 
 @click.command("hermes", short_help="Install the plugin for Hermes Agent.")
@@ -49,37 +45,15 @@ def command(
         note("the Python of Hermes Agent was not found. If the plugin does not fit it, the host's log will say so")
     changes = []
     for home in homes:
-        linked = choose_owners(owners, Config.load(home), _speakers(home))
+        linked = choose_owners(owners, Config.load(home), speakers(home))
         changes += [link_and_persist(home, linked), *installer.installation(home, kept, provider)]
         if provider and (other := installer.other_provider(home)):
             note(f"this takes the place of the memory provider {other}")
     carry_out(changes, dry_run)
     if not dry_run:
         for home in homes:
-            _take_in(home)
+            take_in(home, Config.load(home))
         if any(changes):
             note("restart any gateway or chat that is running")
     if not (profiles or everywhere) and len(installer.homes(homes[0], (), True)) > 1:
         note("each profile needs the plugin for itself: pass --profile NAME or --all-profiles")
-
-
-def _speakers(home: Path) -> Iterator[str]:
-    from hermes_synapse.transcripts import open_home
-
-    try:
-        turns = open_home(home).turns() if home.is_dir() else []
-    except SynapseError:
-        return
-    counts = Counter(turn.origin.peer for turn in turns if turn.origin.certain and turn.origin.peer != LOCAL_PEER)
-    yield from (peer for peer, _ in counts.most_common(_SHOWN_PEERS))
-
-
-def _take_in(home: Path) -> None:
-    """Now, so that the first turn need not do without it."""
-    from hermes_synapse.app.memories import sync
-
-    try:
-        with progress("History") as update:
-            sync(config=Config.load(home), progress=lambda _stage, *counts: update(*counts))
-    except SynapseError as error:
-        note(f"the history was not taken in: {error}")
