@@ -204,3 +204,14 @@ def test_the_threads_of_one_burst_serve_the_next_and_end_with_the_dispatcher():
             assert sorted(results(d.submit_many("t", range(12)))) == list(range(12))
         assert len(our_threads() - before) < 24
     eventually(lambda: our_threads() <= before)
+
+
+def test_after_a_bundle_proves_slow_its_tasks_are_claimed_alone():
+    held = Held()
+    with Dispatcher(None) as d:
+        d.worker("t", lambda task: task.payload and held(task), concurrency=40)
+        results(d.submit_many("t", [0] * 3000))
+        d.submit_many("t", [1] * 40)
+        held.started(40)
+        held.let_go.set()
+    assert sum(task.token > 3 for task in held.tasks) < 20

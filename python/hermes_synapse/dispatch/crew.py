@@ -129,6 +129,10 @@ class Crew:
             with self._lock:
                 self._team.learn(agent, attempts)
 
+    def distrust(self) -> None:
+        with self._lock:
+            self._team.distrust()
+
     def retire(self, run: Run) -> None:
         with self._lock:
             if run not in self.runs:
@@ -224,8 +228,7 @@ class Crew:
                 return math.inf if target else self._team.rest_left()
         records, wait = self.node.queue.claim(self.type, target, bid.limit, bid.offer)
         if bid.offer.met_loner:
-            with self._lock:
-                self._team.distrust()
+            self.distrust()
         self._start(bid, records)
         return wait if records else wait + _HEAD_START * bid.offer.passed
 

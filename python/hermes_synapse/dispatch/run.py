@@ -100,6 +100,8 @@ class Run(Bundle[Task]):
         elif now >= self._stalls_at:
             self._stalls_at = math.inf
             self._cut()
+            if task:  # Or the next claim would bundle the same tasks, and they would start one stall after another.
+                self._crew.distrust()
             self._crew.defer(self._record)
         return min(times_out, self._stalls_at, lease_ends if task else max(lease_ends, now + 1))
 

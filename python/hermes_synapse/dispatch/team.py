@@ -28,8 +28,8 @@ _HEALTHY = 0.8
 _WEAK = 0.5
 _UNBUNDLED_TASKS = 500
 """While an agent is weak, and for this long after, large bundles would leave it too few turns to recover in."""
-_TASKS_AFTER_A_LONER = 32
-"""Tasks that must be claimed alone tend to come together, and each bid for a bundle of them is a wasted write."""
+_DISTRUSTED_TASKS = 32
+"""Tasks that are slow or must be claimed alone tend to come together."""
 _PEERS_SAMPLED = 3
 _SHORTEST_TURN = 0.005
 _LONGEST_GUESSED_TURN = 3.0
@@ -173,7 +173,7 @@ class Team:
 
     def distrust(self) -> None:
         """Claim tasks one at a time for a while."""
-        self._streak = min(self._streak, -_TASKS_AFTER_A_LONER)
+        self._streak = min(self._streak, -_DISTRUSTED_TASKS)
 
     def learn(self, agent: Agent, attempts: list[Task]) -> None:
         failures = [task._result for task in attempts].count(None)
