@@ -18,7 +18,8 @@ _NAMES_BY_MODULE = {
         "AgentStatus Command Dispatcher Handle PermanentError QueueFull ResultTimeout RetryAfter Task TaskCancelled"
         " TaskFailed TaskInfo TypeStatus UnknownTask Worker"
     ),
-    "memory": "Fact Memory extract_facts",
+    "memory": "Fact extract_facts",
+    "app.erasing": "Memory",
     "memory.providers": "MemoryProvider",
     "skills": "Card Run Skills Step Trace",
     "models.llm": "ChatModel ModelError",
@@ -44,6 +45,7 @@ _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in
 
 if TYPE_CHECKING:
     from hermes_synapse.app.briefs import Briefer, brief
+    from hermes_synapse.app.erasing import Memory
     from hermes_synapse.app.skills import trace_tasks
     from hermes_synapse.classic.context import (
         Delegation,
@@ -102,7 +104,7 @@ if TYPE_CHECKING:
         Worker,
     )
     from hermes_synapse.errors import InputError, LimitError, MissingExtraError, StorageError, SynapseError
-    from hermes_synapse.memory import Fact, Memory, extract_facts
+    from hermes_synapse.memory import Fact, extract_facts
     from hermes_synapse.memory.messages import Hit
     from hermes_synapse.memory.providers import MemoryProvider
     from hermes_synapse.models.llm import ChatModel, ModelError

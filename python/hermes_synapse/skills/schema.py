@@ -2,7 +2,7 @@
 
 import sqlite3
 
-APPLICATION_ID = 0x4853534B  # "HSSK"
+from hermes_synapse.storage import Format
 
 _TABLES = (
     # The totals are kept as runs arrive, so that nothing ever reads all the runs of a task.
@@ -65,4 +65,4 @@ def _create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
 
 
-MIGRATIONS = (_create,)
+FORMAT = Format("skills store", application_id=int.from_bytes(b"HSSK", "big"), migrations=[_create])

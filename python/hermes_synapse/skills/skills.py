@@ -19,7 +19,7 @@ from hermes_synapse.skills.model import Card, Evaluator, Evolution, Run, Version
 from hermes_synapse.skills.settings import SkillSettings
 from hermes_synapse.skills.store import Task
 from hermes_synapse.skills.tracing import OpenStep, Trace, current_trace
-from hermes_synapse.storage import Database, Format, Legacy
+from hermes_synapse.storage import Database, Legacy
 from hermes_synapse.text.tokens import index_version
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Skills:
         self._intake = Intake(door(self._config))
         self._cards = cards.Cache()
         original = Legacy(legacy.recognise, self._take_in)
-        self._database = Database(path, Format("skills store", schema.APPLICATION_ID, schema.MIGRATIONS, original))
+        self._database = Database(path, replace(schema.FORMAT, legacy=original))
         self._database.require_index(goals.TABLE, index_version(), goals.rebuild)
 
     @property

@@ -19,7 +19,6 @@ from hermes_synapse.skills import legacy, schema
 from hermes_synapse.storage import Format
 from hermes_synapse.storage.connections import connect
 
-_SKILLS_FORMAT = Format("skills store", schema.APPLICATION_ID, schema.MIGRATIONS)
 _RESTORE = "restore it from a backup, or move it away so that a new one is made"
 
 
@@ -28,7 +27,7 @@ def check(config: Config) -> Iterator[Finding]:
         fix = f"write `persistence: true` in {config.home / SETTINGS_FILE}"
         yield Finding("persistence", "off", "nothing is kept between runs", fix)
     else:
-        for name, kind in ((histories.STORE_FILE, MEMORY_FORMAT), (skills.STORE_FILE, _SKILLS_FORMAT)):
+        for name, kind in ((histories.STORE_FILE, MEMORY_FORMAT), (skills.STORE_FILE, schema.FORMAT)):
             yield from attempt(kind.name, _check_file(config.require_store_path(name), kind), _RESTORE)
     yield from attempt("task queue", _check_queue(config), "correct the block `dispatch`, or HERMES_SYNAPSE_QUEUE")
 
@@ -66,7 +65,7 @@ def _check_file(path: Path, kind: Format) -> Iterator[Finding]:
         yield Finding(kind.name, "ok", f"{path} will be made at its first use")
         return
     with peek(path) as connection:
-        is_original = kind is _SKILLS_FORMAT and legacy.recognise(connection)
+        is_original = kind is schema.FORMAT and legacy.recognise(connection)
         version = None if is_original else kind.version_of(connection, str(path))
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     status, newest = path.stat(), len(kind.migrations)
