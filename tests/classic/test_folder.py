@@ -91,7 +91,7 @@ def test_the_nightly_script_teaches_recall(python, folder, hermes_home):
 @pytest.mark.parametrize("name", [*SCRIPTS, "import hermes_agent", "import recall"])
 def test_a_python_without_the_package_is_told_the_repair(name, python, folder):
     shown = python(folder / name if name in SCRIPTS else name, flags=["-S"], status=1).stderr
-    assert "pip install hermes-synapse" in shown
+    assert "pip install path/to/hermes-synapse" in shown
     assert shown.rstrip().endswith(sys.executable)
     assert ("Traceback" in shown) == (name not in SCRIPTS)
 

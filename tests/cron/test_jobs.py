@@ -125,7 +125,7 @@ def test_the_script_works_or_says_how_to_repair_it_under_a_python_without_the_pa
     add("morning")
     done = run_script(db.home, "morning", bare)
     assert (done.returncode, done.stdout) == (1, "")
-    assert f'"{bare}" -m pip install hermes-synapse' in done.stderr
+    assert f'"{bare}" -m pip install path/to/hermes-synapse' in done.stderr
 
 
 @pytest.mark.parametrize(

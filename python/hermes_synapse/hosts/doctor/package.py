@@ -43,7 +43,7 @@ def _core() -> Finding:
     try:
         from hermes_synapse._core.cpu import vector_path
     except ImportError as error:
-        return Finding("core", "problem", f"it does not load: {error}", f"pip install --force-reinstall {NAME}")
+        return Finding("core", "problem", f"it does not load: {error}", f"pip install --force-reinstall path/to/{NAME}")
     return Finding("core", "ok", f"{vector_path()} path on {platform.machine()}")
 
 

@@ -73,7 +73,7 @@ def _check_file(path: Path, kind: Format) -> Iterator[Finding]:
         yield Finding(kind.name, "problem", f"{path} is damaged: {verdict.splitlines()[-1]}", _RESTORE)
     elif version is not None and version > newest:
         detail = f"{path} has format {version}, and this version reads up to {newest}"
-        yield Finding(kind.name, "problem", detail, "pip install --upgrade hermes-synapse")
+        yield Finding(kind.name, "problem", detail, "upgrade hermes-synapse")
     elif version and os.name == "posix" and status.st_mode & 0o077:
         yield Finding(kind.name, "problem", f"other users can open {path}", f"chmod 600 {shlex.quote(str(path))}")
     else:
