@@ -11,6 +11,7 @@ from hermes_synapse import Briefer, Dispatcher, RetryAfter, Router, Run, Skills,
 from hermes_synapse.app.erasing import Memory
 from hermes_synapse.app.memories import sync
 from hermes_synapse.config import Config
+from hermes_synapse.hosts.hermes.plugin import SCHEMAS
 from tests.support import openclaw
 from tests.support.hermes import StateDb, direct_chat
 from tests.support.programs import CLI, run_cli
@@ -132,6 +133,14 @@ def test_similar_requests_in_a_transcript_share_a_card_that_briefs_carry(db, sto
     assert "Falcon4471" not in repr(stored.runs(card.task_type))
     assert 'at terminal: "port in use"' in run_cli("brief", "deploying billing").stdout
     assert "Learned" not in brief("water the ferns").text
+
+
+def test_the_plugins_own_tools_are_no_steps(db, stored):
+    for session in "abc":
+        ask(db, session, "Deploy the billing service", "read_file", *(each["name"] for each in SCHEMAS), "terminal")
+    sync()
+    (card,) = stored.cards()
+    assert card.steps == ["read_file", "terminal"]
 
 
 def test_only_the_owners_own_finished_requests_are_traced(db, stored):

@@ -17,8 +17,11 @@ from hermes_synapse.transcripts import Request, Source, Turn
 if TYPE_CHECKING:
     from hermes_synapse.skills.skills import Skills
 
-# The hosts' tools for an agent's own notes. They are no part of a procedure, and what they carry is memory's to keep.
-_HOUSEKEEPING = frozenset({"memory", "memory_get", "memory_search", "session_search", "todo"})
+# Tools for an agent's own notes. They are no part of a procedure, and what they carry is memory's to keep.
+_HOUSEKEEPING = frozenset(
+    {"memory", "memory_get", "memory_search", "session_search", "todo"}
+    | {"synapse_brief", "synapse_forget", "synapse_remember", "synapse_search", "synapse_skills"}
+)
 _RUNS_AT_ONCE = 200  # Other writers get their turn between transactions.
 _TYPE_TOKENS = 16
 _COMPARED_RUNS = 5
