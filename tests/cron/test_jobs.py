@@ -136,14 +136,18 @@ def test_the_script_works_or_says_how_to_repair_it_under_a_python_without_the_pa
         ("telegram:-9:4", "GROUP"),
         ("telegram:1,telegram:-9", "GROUP"),
         ("telegram:-8,telegram:-9", ""),
+        ("slack:D1", "DIRECT"),
+        ("slack:G1", ""),  # a conversation of several, which the host calls direct
         ("discord", ""),
         ("all", ""),
     ],
 )
 def test_the_scope_follows_where_the_host_delivers_the_job_now(db, deliver, seen):
-    (db.home / "synapse.yaml").write_text("owner: [telegram:1]")
+    (db.home / "synapse.yaml").write_text("owner: [telegram:1, slack:U1]")
     (db.home / ".env").write_text("TELEGRAM_HOME_CHANNEL=1")
     now = time.time() - 60
+    for chat in ("D1", "G1"):
+        db.chat(chat, "Hello", time=now, source="slack", user_id="U1", chat_id=chat, chat_type="dm")
     db.chat("a", "DIRECT", time=now, **direct_chat("1")).chat("b", "GROUP", time=now, **group_chat("-9", "2"))
     add("morning")
     host_has(db.home, deliver=deliver)

@@ -31,6 +31,7 @@ def place(user, chat, kind="dm", platform="telegram"):
         ({"platform": "telegram", "sender": "1001", "place": place("1001", "-100", "group")}, GROUP, True),
         ({"platform": "telegram", "sender": "1001", "place": place("2002", "-100", "forum")}, GROUP, False),
         ({"platform": "telegram", "sender": "1001", "place": Place("telegram", "1001", "-100")}, GROUP, True),
+        ({"platform": "telegram", "sender": "1001", "place": place("1001", "-100", "community")}, GROUP, True),
         ({"platform": "telegram", "sender": "1001"}, set(), False),
         ({"platform": "slack", "place": place("U1", "D1", platform="slack")}, OWN, True),
         ({"platform": "slack", "place": place("U1", "G1", platform="slack")}, set(), True),
@@ -113,7 +114,26 @@ def test_in_a_gateway_a_command_without_its_own_message_is_refused(bench):
     assert asyncio.run(bench.plugin.command("list")).startswith("Error")
 
 
-@pytest.mark.xfail(strict=True, reason="the reader files the chats of a profile's own gateway under the agent `main`")
 def test_a_profile_recalls_the_chats_of_its_own_gateway(bench):
     work = type(bench)(bench.folder / "profiles" / "work")
     assert allergies(work.turn(QUESTION)) == OWN
+
+
+def test_what_others_say_in_a_slack_conversation_of_several_is_not_its_first_speakers(bench):
+    key = "agent:main:slack:dm:G1"
+    said = "I am allergic to shrimp."
+    bench.db.chat(
+        "several", said, "Noted.", source="slack", user_id="U1", chat_id="G1", chat_type="dm", session_key=key
+    )
+    assert allergies(bench.turn(QUESTION)) == allergies(bench.tool("search", query="allergic")) == OWN
+    bench.turn(QUESTION, "slack", place=place("U2", "G1", platform="slack"))
+    assert allergies(bench.tool("search", query="allergic")) == {"shrimp"}
+
+
+def test_a_groups_brief_leaves_out_the_answers_of_a_job_that_was_made_there(bench):
+    (bench.folder / "cron").mkdir()
+    job = {"id": "a", "origin": made_by("1001", "-100"), "deliver": "telegram:1001"}
+    (bench.folder / "cron" / "jobs.json").write_text(json.dumps([job]))
+    bench.db.chat("cron_a_20260101_080000", QUESTION, "You are allergic to walnuts.", source="cron")
+    bench.turn(QUESTION, "telegram", place=place("1001", "-100", "group"))
+    assert allergies([bench.tool("brief", query="allergic"), bench.tool("brief")]) == GROUP

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hermes_synapse._base.files import read_text
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.errors import InputError
 from hermes_synapse.transcripts.database import Snapshot
+from hermes_synapse.transcripts.hermes.jobs import job_id, saved_jobs
 from hermes_synapse.transcripts.keys import DIRECT_KINDS, PLATFORMS, UNKNOWN, Key, chat_origin, parse_key
 from hermes_synapse.transcripts.model import MAIN_AGENT, Origin
-from hermes_synapse.transcripts.values import as_list, as_name, as_object
+from hermes_synapse.transcripts.values import as_name, as_object
 
-_LOCAL_SOURCES = frozenset({"cli", "tui", "desktop", "local", "acp"})
+LOCAL_SOURCES = frozenset({"cli", "tui", "desktop", "local", "acp"})
 _AUTOMATED_SOURCES = frozenset({"cron", "subagent", "tool", "kanban", "curator", "webhook", "msgraph_webhook"})
 
 
@@ -58,6 +58,12 @@ def read_sessions(database: Snapshot, home: Path, agent: str) -> dict[str, Sessi
     return sessions
 
 
+def is_group_called_direct(chat: str) -> bool:
+    """The host calls Slack's conversations of several people direct too. One of two has an id with a D, or a user's."""
+    platform, _, name = chat.partition(":")
+    return platform == "slack" and bool(name) and not name.upper().startswith(("D", "U", "W"))
+
+
 def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, jobs: dict[str, Any]) -> Session:
     source = row.source.lower()
     key = parse_key(row.session_key) if row.session_key else Key()
@@ -66,13 +72,14 @@ def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, job
     branch = "_branched_from" in links
     continues = (compacted or branch) and not delegated and "_reset_from" not in links
 
-    named = key.agent or row.profile_name or agent
+    # A profile's own gateway writes `main` into its keys too.
+    named = (key.agent != MAIN_AGENT and key.agent) or row.profile_name or agent
     agent = MAIN_AGENT if named == "default" else named
     if parent and (delegated or (continues and not row.session_key and not row.chat_id)):
         origin = replace(parent.origin, session=row.id)  # the host does not repeat the chat for a child
     elif source == "cron":
         origin = _cron_origin(row.id, agent, jobs)
-    elif source not in _LOCAL_SOURCES and (source in PLATFORMS or row.user_id or row.chat_id or key.kind):
+    elif source not in LOCAL_SOURCES and (source in PLATFORMS or row.user_id or row.chat_id or key.kind):
         origin = _platform_origin(row, key, agent)
     else:  # the command line, under any name given with --source
         origin = Origin(row.id, agent, certain=not delegated)
@@ -83,10 +90,11 @@ def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, job
 
 def _platform_origin(row: _Row, key: Key, agent: str) -> Origin:
     platform = key.platform or row.source.lower() or UNKNOWN
-    group = (row.chat_type.lower() or key.kind or "dm") not in DIRECT_KINDS
     user = row.user_id
-    if not group:
+    if (row.chat_type.lower() or key.kind or "dm") in DIRECT_KINDS:
         chat = row.chat_id or key.chat
+        if is_group_called_direct(f"{platform}:{chat}"):  # All its members share the one session.
+            return chat_origin(row.id, agent, platform, user="", chat=chat, group=True)
         return chat_origin(row.id, agent, platform, user=user or chat, chat=chat, group=False)
     chat = row.chat_id or key.chat.removesuffix(f":{user}")
     # A group has a session for each member, whose id then ends the key. Otherwise `user_id` is only its first speaker.
@@ -95,10 +103,10 @@ def _platform_origin(row: _Row, key: Key, agent: str) -> Origin:
 
 
 def _cron_origin(session: str, agent: str, jobs: dict[str, Any]) -> Origin:
-    job = jobs.get(session.removeprefix("cron_").rsplit("_", 2)[0])  # cron_<job>_<date>_<time>
+    job = jobs.get(job_id(session))
     made_in = as_object(job.get("origin")) if job else {}
     platform = as_name(made_in.get("platform")).lower()
-    if not platform or platform in _LOCAL_SOURCES:
+    if not platform or platform in LOCAL_SOURCES:
         return Origin(session, agent, LOCAL_PEER, certain=job is not None)
     user, chat = as_name(made_in.get("user_id")), as_name(made_in.get("chat_id"))
     return chat_origin(session, agent, platform, user=user, chat=chat, group=chat != user)
@@ -106,7 +114,6 @@ def _cron_origin(session: str, agent: str, jobs: dict[str, Any]) -> Origin:
 
 def _cron_jobs(home: Path) -> dict[str, Any]:
     try:
-        jobs = as_list(as_object(read_text(home / "cron" / "jobs.json")).get("jobs"))
+        return saved_jobs(home)
     except InputError:
         return {}  # their runs then have no certain owner
-    return {as_name(job.get("id")): job for job in map(as_object, jobs)}
