@@ -2,9 +2,10 @@
 
 python -m benchmarks.quality.extraction [DATA_DIR] [--misses]
 
-The model-labelled cases beside this file are always measured. DATA_DIR adds public data: `extract_prefeval.jsonl`
-(PrefEval, Zhao et al. 2025), `extract_requests.jsonl` (DialSeg711, Xu, Zhao and Zhang 2021) and
-`extract_locomo.jsonl` (LoCoMo, Maharana et al. 2024), whose lines are `{"text": ..., "durable": true | false}`.
+The model-labelled cases beside this file are always measured: those that the rules were tuned on and, apart from
+them, those held out. DATA_DIR adds public data: `extract_prefeval.jsonl` (PrefEval, Zhao et al. 2025),
+`extract_requests.jsonl` (DialSeg711, Xu, Zhao and Zhang 2021) and `extract_locomo.jsonl` (LoCoMo, Maharana et al.
+2024), whose lines are `{"text": ..., "durable": true | false}`.
 """
 
 import argparse
@@ -16,13 +17,14 @@ from benchmarks.measure import Row, at_least, at_most, table
 from hermes_synapse.memory.extraction import extract_facts
 
 CASES = Path(__file__).with_name("extraction_cases")
+HELD_OUT = CASES / "held_out"
 LANGUAGES = ("en", "zh", "pt", "de")
 
 
-def cases(language: str) -> dict[str, list[str]]:
+def cases(language: str, folder: Path = CASES) -> dict[str, list[str]]:
     """The model-labelled texts of a language, under `durable`, `requests` and `others`."""
     groups: dict[str, list[str]] = {}
-    for line in (CASES / f"{language}.txt").read_text("utf-8").splitlines():
+    for line in (folder / f"{language}.txt").read_text("utf-8").splitlines():
         if line in ("[durable]", "[requests]", "[others]"):
             group = groups.setdefault(line[1:-1], [])
         elif line and not line.startswith("#"):
@@ -34,9 +36,9 @@ def percent_firing(texts: list[str]) -> float:
     return 100 * sum(bool(extract_facts(text)) for text in texts) / len(texts)
 
 
-def case_rows() -> Iterator[Row]:
+def case_rows(folder: Path = CASES) -> Iterator[Row]:
     for language in LANGUAGES:
-        groups = cases(language)
+        groups = cases(language, folder)
         yield _found(f"{language}: durable cases found", groups["durable"])
         yield _fired(f"{language}: fires on task requests", groups["requests"])
         yield _fired(f"{language}: fires on other text without facts", groups["others"])
@@ -67,9 +69,12 @@ def _texts(folder: Path, name: str, *, durable: bool) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", nargs="?", type=Path, metavar="DATA_DIR")
-    parser.add_argument("--misses", action="store_true", help="list the model-labelled cases that come out wrong")
+    parser.add_argument("--misses", action="store_true", help="list the tuned cases that come out wrong")
     arguments = parser.parse_args()
-    print(table([*(public_rows(arguments.data) if arguments.data else ()), *case_rows()]))
+    if arguments.data:
+        print(f"Public data\n\n{table(list(public_rows(arguments.data)))}\n")
+    print(f"Model-labelled, held out: the estimate for new text\n\n{table(list(case_rows(HELD_OUT)))}\n")
+    print(f"Model-labelled, tuned on: a guard against regressions\n\n{table(list(case_rows()))}")
     for language in LANGUAGES if arguments.misses else ():
         for group, texts in cases(language).items():
             for text in texts:

@@ -161,6 +161,31 @@ def test_figures_of_speech_and_to_dos_are_no_directives(text):
     assert read(text) == ((), ())
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Gosto de gatos e não de cães", "likes +gatos; likes -cães"),
+        ("Ich mag Tee, Kaffee aber nicht", "likes +Tee; likes -Kaffee"),
+        ("Ohne Kaffee geht bei mir gar nichts", "likes +Kaffee"),
+        ("凡是含有酒精的饮料，我都不喝", "consumes -含有酒精的饮料"),
+    ],
+)
+def test_an_object_keeps_its_own_verb_and_sign(text, expected):
+    assert summary(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["Mit Mathe stehe ich auf Kriegsfuß", "Nunca me dei bem com matemática", "打死我也不吃榴莲"]
+)
+def test_an_attitude_that_fits_no_rule_is_kept_whole(text):
+    assert [(fact.slot, fact.text) for fact in extract_facts(text)] == [("opinion", text)]
+
+
+def test_a_run_of_adverbs_that_divides_in_many_ways_is_read():
+    """A pattern that tried every division would run into the time limit of the test."""
+    assert summary(f"茶我{'从来不' * 60}x。我喜欢猫").endswith("likes +猫")
+
+
 def test_the_model_labelled_cases_meet_the_targets():
     assert [row for row in case_rows() if not row.met] == []
 

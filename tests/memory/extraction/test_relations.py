@@ -35,12 +35,30 @@ def check(new, old, relation):
         ("My favourite colour is green", "A minha cor preferida é azul"),
         ("I eat meat again", "I'm vegetarian"),
         ("I'm vegan", "I eat meat"),
+        ("Deixei de ser vegetariano", "Sou vegetariano"),
+        ("I stopped being vegan", "I'm vegan"),
+        ("Ich habe bei Bosch gekündigt", "Ich arbeite bei Bosch"),
+        ("我从阿里离职了", "我在阿里工作"),
         ("Always answer in German", "以后请用中文回答"),
         ("Always use emojis", "Never use emojis"),
     ],
 )
 def test_a_changed_fact_replaces_the_old_one(new, old):
     check(new, old, Relation.REPLACES)
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        ("Sou mineira", "Sou médica"),
+        ("Ich bin überzeugter Apple-Nutzer", "Ich bin Lehrer"),
+        ("Ich wohne bei meinen Eltern", "Ich wohne in Ulm"),
+        ("我在深圳工作", "我在腾讯工作"),
+        ("Schreib Kommentare immer auf Englisch", "Antworte immer auf Deutsch"),
+    ],
+)
+def test_a_likeness_of_wording_replaces_nothing(new, old):
+    check(new, old, Relation.COMPATIBLE)
 
 
 @pytest.mark.parametrize(

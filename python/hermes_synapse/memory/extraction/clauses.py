@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hermes_synapse.memory.extraction.grammar import Grammar, lower
-from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause
+from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause, verbatim
 from hermes_synapse.memory.extraction.statement import Statement
 
 # The loosest rules fill these slots, so each is dropped from a sentence that holds these words. "I click save and it
 # crashes" has the grammar of a habit.
 _VETOES = {"does": "errand", "decision": "errand", "detail": "request"}
+_LONG_ATTITUDE = 160
 
 
 @dataclass
@@ -41,7 +42,19 @@ def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) ->
     for clause in clauses:
         longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], clause.before)
         statements += longer or clause.statements
-    return [fact for fact in statements if not (fact.slot in _VETOES and grammar[_VETOES[fact.slot]].search(lowered))]
+    kept = [fact for fact in statements if not (fact.slot in _VETOES and grammar[_VETOES[fact.slot]].search(lowered))]
+    if not kept and not question and _is_attitude(grammar, lowered):
+        return [verbatim(grammar, sentence, "opinion")]
+    return kept
+
+
+def _is_attitude(grammar: Grammar, lowered: str) -> bool:
+    """Whether the words of a sentence, in whatever order, tell of a lasting attitude of the writer's."""
+    if len(lowered) > _LONG_ATTITUDE or not grammar["stance"].search(lowered):
+        return False
+    if not grammar["writer"].search(lowered) or grammar["occasion"].search(lowered):
+        return False
+    return not any(grammar["unreal"].match(lowered, start) for _, start, _ in _pieces(grammar, lowered))
 
 
 def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -> list[_Clause]:

@@ -4,7 +4,7 @@ from hermes_synapse.errors import InputError
 from hermes_synapse.memory.extraction.clauses import read_sentence
 from hermes_synapse.memory.extraction.grammar import Grammar, cued, likeliest, lower, words
 from hermes_synapse.memory.extraction.prose import sentences, unseal
-from hermes_synapse.memory.extraction.rules import note
+from hermes_synapse.memory.extraction.rules import verbatim
 from hermes_synapse.memory.extraction.statement import Directive, Reading, Statement
 from hermes_synapse.text.fence import is_ours
 
@@ -70,5 +70,5 @@ def _directive(grammar: Grammar, sentence: str, *, question: bool) -> Reading | 
         return Reading(before, (Directive("forget", unseal(content), statements),))
     if not statements and grammar["to_do"].search(lowered[found.start() :]):
         return Reading(before)
-    statements = statements or (note(grammar, content),)
+    statements = statements or (verbatim(grammar, content, "note"),)
     return Reading(before + statements, (Directive("remember", unseal(content), statements),))

@@ -23,10 +23,10 @@ def match_clause(grammar: Grammar, clause: str) -> list[Statement]:
     return _statements(grammar, clause, *fit) if fit and fit[0].slot != "skip" else []
 
 
-def note(grammar: Grammar, text: str) -> Statement:
-    """A statement for words that no rule understands, but that the person asked to have remembered."""
+def verbatim(grammar: Grammar, text: str, slot: str) -> Statement:
+    """A statement for words that are worth keeping though no rule takes them apart."""
     text = unseal(text)
-    return Statement(_sentence(text), SLOTS["note"].kind, "note", text, True, False, grammar.topic(text), grammar.code)
+    return Statement(_sentence(text), SLOTS[slot].kind, slot, text, True, False, grammar.topic(text), grammar.code)
 
 
 def _statements(grammar: Grammar, clause: str, rule: Rule, found: re.Match[str]) -> list[Statement]:
