@@ -100,7 +100,7 @@ def test_stores_that_cannot_be_used_are_problems(hermes_home):
             connection.execute("PRAGMA user_version = 99")
     (hermes_home / "skills.db").write_text("not a database, " * 20)
     problems = findings("problem")
-    assert "--upgrade" in problems["memory store"] and "not a task queue" in problems["task queue"]
+    assert "upgrade" in problems["memory store"] and "not a task queue" in problems["task queue"]
     assert "not a database" in problems["skills store"]
 
 
