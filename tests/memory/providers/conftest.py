@@ -21,6 +21,8 @@ class Service:
         self.name, self.key = name, secrets.token_hex(12)
         self.threads, self.requests, self.answers = {}, [], []
         self.status, self.lose_answer = 200, False
+        self.refusals = {}  # the status for a request that holds this text
+        self.url, self.written = "", threading.Event()
 
     @property
     def texts(self):
@@ -28,6 +30,7 @@ class Service:
 
     def add(self, space, thread, texts):
         self.threads.setdefault(thread, (space, []))[1].extend(texts)
+        self.written.set()
         if self.lose_answer:
             self.status = 504
 
@@ -72,12 +75,14 @@ class Handler(BaseHTTPRequestHandler):
     def respond(self):
         service, url = self.server.service, urlsplit(self.path)
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        service.requests.append(f"{self.command} {self.path} {raw}")
+        service.requests.append(request := f"{self.command} {self.path} {raw}")
         answer, known = None, self.headers.get("Authorization", "").endswith(service.key)
-        if known and service.status == 200:
+        refusal = next((status for text, status in service.refusals.items() if text in request), None)
+        if known and not refusal and service.status == 200:
             route = f"{self.command} {url.path}"
             answer = getattr(service, service.name)(route, dict(parse_qsl(url.query)), json.loads(raw or "{}"))
-        status = 401 if not known else service.status if service.status != 200 else 404 if answer is None else 200
+        failure = refusal or (service.status if service.status != 200 else 404 if answer is None else None)
+        status = (failure or 200) if known else 401
         data = json.dumps(answer if status == 200 else {"detail": self.headers.get("Authorization")}).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -105,10 +110,10 @@ def service(request, hermes_home, open_store):
     name = request.param
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.service = Service(name)
+        server.service.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         (hermes_home / "config.yaml").write_text(
-            f"memory:\n  provider: {name}\n  {name}_api_key: {server.service.key}\n"
-            f"  {name}_url: http://127.0.0.1:{server.server_port}\n"
+            f"memory:\n  provider: {name}\n  {name}_api_key: {server.service.key}\n  {name}_url: {server.service.url}\n"
         )
         yield server.service
         server.shutdown()

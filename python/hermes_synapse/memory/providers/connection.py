@@ -40,8 +40,11 @@ class Connection:
         except OSError:
             return False
 
-    def call(self, work: Callable[[MemoryProvider], T], seconds: float) -> T:
-        """Raises `ProviderError` if the provider fails or takes over `seconds`, not counting the import of its SDK."""
+    def call(self, work: Callable[[MemoryProvider], T], seconds: float, *, refusable: bool = False) -> T:
+        """Raises `ProviderError` if the provider fails or takes over `seconds`, not counting the import of its SDK.
+
+        Only `refusable` work, which carries people's text, may be turned down without that counting as an outage.
+        """
         try:
             provider, outcome = self._made(), Future[T]()
             # A daemon, so that a call that hangs keeps neither the caller nor the process waiting.
@@ -50,7 +53,7 @@ class Connection:
                 raise ProviderError(f"it did not answer within {seconds:g} s")
             result = outcome.result()
         except Exception as error:
-            if self._checked and is_refusal(error):
+            if refusable and self._checked and is_refusal(error):
                 raise Refusal(describe(error)) from None
             raise self._failed(error) from None
         self._warned = False

@@ -65,7 +65,10 @@ class Link:
             return [self._clean(text) for text in chain(*zip_longest(*answers)) if text]
 
         try:
-            answers = self.connection.call(ask, READ_SECONDS)
+            answers = self.connection.call(ask, READ_SECONDS, refusable=True)
+        except Refusal as refusal:
+            _log.warning("The memory provider %s refused a question: %s", self.name, refusal)
+            return known
         except ProviderError:
             return known
         facts = {_wording(fact.text): fact for fact in known}
@@ -116,7 +119,9 @@ class Link:
         cleaned = [(at, self._clean(text).strip()) for at, text in self.outbox.begin_sending(thread)]
         try:
             if messages := [(at, text[:_MESSAGE_CHARACTERS]) for at, text in cleaned if text]:
-                self.connection.call(lambda provider: provider.add(thread.space, thread.id, messages), _WRITE_SECONDS)
+                self.connection.call(
+                    lambda provider: provider.add(thread.space, thread.id, messages), _WRITE_SECONDS, refusable=True
+                )
         except Refusal as refusal:
             _log.warning("The memory provider %s refused some messages: %s", self.name, refusal)
             self.outbox.refused(thread)

@@ -54,6 +54,7 @@ class Mem0Provider(MemoryProvider):
         self._client.add(turns, user_id=space, run_id=thread, timestamp=int(messages[-1][0]))
 
     def search(self, space: str, query: str, limit: int) -> list[str]:
+        # The platform's `*` matches any run but none, and all that we add has one.
         found = self._client.search(query, filters={"AND": [{"user_id": space}, {"run_id": "*"}]}, top_k=limit)
         return [each["memory"] for each in found["results"]]
 
