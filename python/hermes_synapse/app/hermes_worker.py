@@ -19,7 +19,6 @@ WORD = "@hermes"
 _STATUS = re.compile(r"\b(?:HTTP|Error code:) ([45][0-9]{2})\b")
 _BUSY = frozenset({"429", "529"})
 _HOPELESS = frozenset({"401", "402", "403", "404"})
-_ERROR_CHARACTERS = 2000
 
 
 def find_hermes() -> Path | None:
@@ -48,7 +47,7 @@ class HermesWorker(Command):
             usage = as_object(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else {}
         if status == 0 and usage.get("completed") and not usage.get("failed"):
             return status, stdout, stderr
-        reason = (stdout.strip() or stderr.strip() or f"exit status {status}")[-_ERROR_CHARACTERS:]
+        reason = stdout.strip() or stderr.strip() or f"exit status {status}"  # The dispatcher redacts it, then cuts it.
         # Only a failed turn's text is the host's own. That of an unfinished one may speak of any status.
         code = found[1] if usage.get("failed") and (found := _STATUS.search(reason)) else None
         if code in _BUSY:

@@ -1,7 +1,10 @@
 """`--agent TYPE=@hermes`, with the real host."""
 
 import json
+import os
+import secrets
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -43,6 +46,17 @@ def test_a_401_fails_for_good(hermes_home):
         status, result = dispatch(hermes_home, model, "Buy glaze.", "--retries", "3")
     assert (status, result["status"], result["attempts"]) == (1, "failed", 1)
     assert "401" in result["error"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in for the host is a script")
+def test_a_long_failure_is_redacted_before_it_is_cut(tmp_path):
+    secret = secrets.token_hex(18)
+    said = f"ghp_{secret}{' x' * 985}"  # Its last 2,000 characters begin inside the token.
+    (program := tmp_path / "hermes").write_text(f"#!{sys.executable}\nprint({said!r})")
+    program.chmod(0o700)
+    task, env = json.dumps({"type": "a", "goal": "Go."}), {"PATH": str(tmp_path), "HERMES_HOME": str(tmp_path / "home")}
+    done = run_cli("dispatch", "-", "--agent", "a=@hermes", "--no-brief", "--retries", "0", stdin=task, env=env)
+    assert "did not finish its turn" in done.stdout and secret[-20:] not in done.stdout + done.stderr
 
 
 def test_a_missing_host_is_named(tmp_path):
