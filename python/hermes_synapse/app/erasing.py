@@ -13,7 +13,9 @@ from hermes_synapse.memory.messages.model import MAIN_AGENT
 
 _log = logging.getLogger(__name__)
 
-_UNREACHED = "the host's own history and memory files, backups, and other messages that mention it are not changed"
+_UNREACHED = (
+    "the host's own history and memory files, checkpoints, backups, and other messages that mention it are not changed"
+)
 _PENDING = "the text is gone from memory, but some of its bytes are still on disk. The next sync tries again"
 
 

@@ -8,9 +8,11 @@ import pytest
 
 from hermes_synapse import InputError
 from hermes_synapse.app.memories import sync
-from hermes_synapse.app.providers import catch_up, provider_health
+from hermes_synapse.app.providers import catch_up
 from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.config import Config
+from hermes_synapse.hosts.doctor import provider as doctor
+from hermes_synapse.hosts.doctor.finding import attempt
 from hermes_synapse.memory.providers import link, outbox
 from hermes_synapse.memory.providers.connection import Connection
 from hermes_synapse.text.fence import END_MARKER
@@ -75,12 +77,17 @@ def test_forgetting_reaches_the_provider_after_an_outage(service, open_store, mo
     assert service.texts == [DIET]
 
 
+def health():
+    (finding,) = attempt("provider", doctor.check(Config.load()), doctor.FIX)
+    return finding
+
+
 def test_health_names_a_bad_key_without_showing_it(service, open_store, caplog):
     open_store().close()
-    assert provider_health(Config.load()).ok
+    assert health().status == "ok"
     key, service.key = service.key, "another"
-    health = provider_health(Config.load())
-    assert not health.ok and "401" in health.detail and key not in health.detail + caplog.text
+    found = health()
+    assert found.status == "problem" and "401" in found.detail and key not in found.detail + caplog.text
 
 
 @only_honcho
@@ -163,7 +170,7 @@ def test_an_entry_point_is_found_and_no_other_is_loaded(open_store, hermes_home,
     with open_store() as memory:
         assert [fact.text for fact in memory.recall("flower?")] == ["tulip"]
     (hermes_home / "config.yaml").write_text("memory: {provider: weeds}")
-    assert "there is no provider 'weeds'" in provider_health(Config.load()).detail
+    assert "there is no provider 'weeds'" in health().detail
 
 
 @only_honcho
@@ -246,7 +253,7 @@ def test_in_the_hosts_home_our_own_settings_choose_the_provider(service, open_st
     (hermes_home / "config.yaml").write_text("memory: {provider: mem0}")
     (hermes_home / "synapse.yaml").write_text("memory: {provider: Honcho}")
     open_store().close()
-    assert "memory.provider_settings.url" in provider_health(Config.load()).detail
+    assert "memory.provider_settings.url" in health().detail
     chosen = {"provider": "honcho", "provider_settings": {"url": service.url, "api_key": service.key}}
     (hermes_home / "synapse.yaml").write_text(json.dumps({"memory": chosen}))
     with open_store() as memory:
