@@ -22,6 +22,8 @@ static void locate_tables(syn_automaton *a, const header *h) {
     a->rules = (const void *)(a->starts + h->mode_count * 256);
     a->class_of = (const void *)(a->rules + h->rule_count);
     a->groupings = a->class_of + 256;
+    for (unsigned symbol = 0; symbol < 256; symbol++)
+        a->columns[symbol] = a->groupings + a->class_of[symbol] * a->grouping_count;
 }
 
 static void fill_symbols(syn_automaton *a) {

@@ -56,6 +56,7 @@ typedef struct {
     const syn_rule *rules;
     const uint8_t *class_of;  /* [symbol] */
     const uint8_t *groupings; /* [class][grouping]: the index of a successor */
+    const uint8_t *columns[256]; /* [symbol]: the part of `groupings` for its class */
     uint8_t symbol_of[0x10000];
     syn_check checks[]; /* [rule]; NULL where there is none */
 } syn_automaton;
@@ -63,6 +64,11 @@ typedef struct {
 static inline syn_state syn_automaton_next(const syn_automaton *a, syn_state state, unsigned symbol_class) {
     size_t grouping = state & ((1u << SYN_GROUPING_BITS) - 1);
     return (a->targets + (state >> SYN_GROUPING_BITS))[(a->groupings + symbol_class * a->grouping_count)[grouping]];
+}
+
+/* The same by symbol, which saves a load and a multiplication. */
+static inline syn_state syn_automaton_read(const syn_automaton *a, syn_state state, uint8_t symbol) {
+    return (a->targets + (state >> SYN_GROUPING_BITS))[a->columns[symbol][state & ((1u << SYN_GROUPING_BITS) - 1)]];
 }
 
 static inline unsigned syn_automaton_rule(const syn_automaton *a, syn_state accepting) {

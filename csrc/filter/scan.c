@@ -8,7 +8,7 @@
 #include "platform.h"
 
 #define CHECKPOINT 64    /* symbols between entries of the memo */
-#define SIFT_DEPTH 12    /* symbols that every start is tried on before an attempt is made */
+#define SIFT_ROUNDS 3    /* before an attempt is made, every start is tried on so many strides of symbols */
 #define SIFT_STRIDE 3
 #define LONG_WORD 16
 #define MAX_STEPS 32     /* rules in one attempt, which bounds the words between a cue and its value */
@@ -37,6 +37,12 @@ typedef struct {
     syn_memo memo;
 } scanner;
 
+/* A run that has read from `start` to `reached` without a match. Both count from the beginning of a prefiltered span. */
+typedef struct {
+    syn_state state;
+    uint16_t start, reached;
+} candidate;
+
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
@@ -53,7 +59,7 @@ SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
 SYN_INLINE syn_state walk(const scanner *s, syn_state state, size_t at, size_t stop, syn_match *match) {
     const syn_automaton *a = s->automaton;
     for (; at < stop; at++) {
-        syn_state next = syn_automaton_next(a, state, a->class_of[s->text[at]]);
+        syn_state next = syn_automaton_read(a, state, s->text[at]);
         if (next < a->accepting) {
             if (next) *match = (syn_match){at, state, next, false};
             if (next < a->stopping) return 0;
@@ -92,11 +98,11 @@ static status finish_long_run(scanner *s, syn_state state, size_t at, size_t lim
     return syn_memo_finish(&s->memo, *match) ? result : NEEDS_MEMORY;
 }
 
-/* The longest match of a mode's rules at `at`. Most runs end before their first checkpoint, and never use the memo. */
-SYN_INLINE status run(scanner *s, unsigned mode, size_t at, syn_match *match) {
+/* The longest match from `state` at `at`. Most runs end before their first checkpoint, and never use the memo. */
+SYN_INLINE status run(scanner *s, syn_state state, size_t at, syn_match *match) {
     size_t limit = smaller(s->horizon, s->segment.end), stop = smaller(limit, (at / CHECKPOINT + 2) * CHECKPOINT);
     *match = (syn_match){0};
-    syn_state state = walk(s, start_state(s, mode, at), at, stop, match);
+    state = walk(s, state, at, stop, match);
     if (!state) return DONE;
     return stop == limit ? close_run(s, state, limit, match) : finish_long_run(s, state, stop, limit, match);
 }
@@ -128,41 +134,42 @@ static status follow(scanner *s) {
 }
 
 /* What a rule that matched from `start` to `end` removes; empty if nothing. */
-static syn_span removal(const scanner *s, unsigned rule_number, size_t start, size_t end) {
+SYN_INLINE syn_span removal(const scanner *s, unsigned rule_number, size_t start, size_t end) {
     const syn_rule *rule = &s->automaton->rules[rule_number];
+    if (SYN_LIKELY(rule->removes == SYN_REMOVES_NOTHING)) return (syn_span){0, 0};
     syn_check check = s->automaton->checks[rule_number];
     /* In the output a check cannot look back past a finding, so here it does not either. */
     size_t floor = s->segment.start;
     uint64_t covered = s->cursor->covered;
     if (covered > s->offset + floor && covered < s->offset + start) floor = (size_t)(covered - s->offset);
     switch (rule->removes) {
-    case SYN_REMOVES_MATCH: break;
     case SYN_REMOVES_ATTEMPT: start = s->position; break;
     case SYN_REMOVES_BEFORE: end = start; /* fall through */
     case SYN_REMOVES_GROWN: start = syn_reach_back(rule, s->text, s->segment.start, start); break;
-    default: return (syn_span){0, 0};
+    default: break;
     }
     return (syn_span){start, check ? start + check(s->text + start, end - start, start - smaller(floor, start)) : end};
 }
 
-static status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *vetoed) {
+SYN_INLINE status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *vetoed) {
     for (unsigned i = 0; i < SYN_MAX_GUARDS && rule->unless[i] && !*vetoed; i++) {
         syn_match match;
-        status result = run(s, rule->unless[i], at, &match);
+        status result = run(s, start_state(s, rule->unless[i], at), at, &match);
         if (result != DONE) return result;
         *vetoed = match.accepted || match.met_marker; /* it may have matched what the marker replaced */
     }
     return DONE;
 }
 
-/* Tries the rules at the cursor, going from mode to mode until none leads on. */
-SYN_INLINE status attempt(scanner *s) {
+/* Tries the rules at the cursor, going from mode to mode until none leads on. The first run has come as far as
+ * `reached` already, and is in `state` there. */
+SYN_INLINE status attempt(scanner *s, syn_state state, size_t reached) {
     const syn_automaton *a = s->automaton;
     size_t at = s->position, resume = at + 1;
-    unsigned mode = 0, kind = SYN_NONE;
-    for (unsigned step = 0; step < MAX_STEPS && mode != SYN_NONE; step++) {
+    unsigned kind = SYN_NONE;
+    for (unsigned step = 0; step < MAX_STEPS; step++) {
         syn_match match;
-        status result = run(s, mode, at, &match);
+        status result = run(s, state, reached, &match);
         if (result != DONE) return result;
         if (!match.accepted) break;
 
@@ -190,8 +197,9 @@ SYN_INLINE status attempt(scanner *s) {
                 return follow(s);
             }
         }
-        mode = rule->then;
-        at = match.end;
+        if (rule->then == SYN_NONE) break;
+        reached = at = match.end;
+        state = start_state(s, rule->then, at);
     }
     /* A match that began in a finding will not be there in the output, so it must not hide what follows the finding. */
     uint64_t covered = s->cursor->covered;
@@ -208,7 +216,7 @@ static bool ends_ordinary_line(const scanner *s, size_t at) {
     return word < LONG_WORD;
 }
 
-SYN_INLINE status attempt_at(scanner *s, size_t start) {
+SYN_INLINE status attempt_at(scanner *s, size_t start, syn_state state, size_t reached) {
     if (ends_ordinary_line(s, start)) {
         s->position = start + 1;
         return DONE;
@@ -219,36 +227,39 @@ SYN_INLINE status attempt_at(scanner *s, size_t start) {
         s->horizon = horizon;
     }
     s->position = start;
-    return attempt(s);
+    return attempt(s, state, reached);
 }
 
-/* Drops the starts at which the automaton dies within a few symbols, which is nearly all. They all take each step
- * together and without a branch, so that their loads overlap. Returns how many are left. */
-static size_t sift(const scanner *s, size_t from, uint16_t *starts, size_t count) {
+/* Drops the starts at which the automaton dies within a few symbols, which is nearly all. They all take each stride
+ * together and without a branch, so that their loads overlap. Returns how many candidates are left. */
+static size_t sift(const scanner *s, size_t from, const uint16_t *starts, size_t count, candidate *candidates) {
     const syn_automaton *a = s->automaton;
     const uint8_t *text = s->text + from;
     size_t room = s->segment.end - from;
-    syn_state states[SYN_PREFILTER_SPAN];
-    for (size_t i = 0; i < count; i++) states[i] = start_state(s, 0, from + starts[i]);
-    for (size_t depth = 0; depth < SIFT_DEPTH && count; depth += SIFT_STRIDE) {
+    for (size_t i = 0; i < count; i++)
+        candidates[i] = (candidate){start_state(s, 0, from + starts[i]), starts[i], starts[i]};
+    for (size_t round = 0; round < SIFT_ROUNDS; round++) {
         for (size_t i = 0; i < count; i++) {
-            size_t at = starts[i] + depth;
-            if (SYN_UNLIKELY(at + SIFT_STRIDE > room)) break; /* too near the end, as all later ones are */
-            syn_state state = states[i];
-            for (size_t step = 0; step < SIFT_STRIDE; step++) {
-                syn_state next = syn_automaton_next(a, state, a->class_of[text[at + step]]);
-                syn_state moves = 0u - (state >= a->accepting); /* a state that is dead or accepts stays as it is */
-                state = (next & moves) | (state & ~moves);
+            candidate c = candidates[i];
+            if (SYN_LIKELY(c.reached + (size_t)SIFT_STRIDE <= room)) {
+                syn_state state = c.state, lowest = UINT32_MAX;
+                for (size_t step = 0; step < SIFT_STRIDE; step++) {
+                    state = syn_automaton_read(a, state, text[c.reached + step]);
+                    lowest = state - 1 < lowest ? state - 1 : lowest; /* the dead state wraps round to the top */
+                }
+                /* A stride that finds a match is left for the attempt to take. */
+                syn_state moves = 0u - (lowest >= a->accepting - 1);
+                c.state = (state & moves) | (c.state & ~moves);
+                c.reached += SIFT_STRIDE & moves;
             }
-            states[i] = state;
+            candidates[i] = c;
         }
         /* A loop of its own: where these stores go depends on the loads above, and later loads would wait for them. */
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
-            syn_state state = states[i];
-            starts[kept] = starts[i];
-            states[kept] = state;
-            kept += state != 0;
+            candidate c = candidates[i];
+            candidates[kept] = c;
+            kept += c.state != 0;
         }
         count = kept;
     }
@@ -267,12 +278,14 @@ static status scan_segment(scanner *s) {
         uint16_t starts[SYN_PREFILTER_SPAN];
         size_t from = s->position, count = smaller(filtered - from, SYN_PREFILTER_SPAN);
         size_t found = syn_prefilter(s->automaton->prefilter, s->text + from, count, end - from, starts);
-        found = sift(s, from, starts, found);
-        for (size_t i = 0; i < found && result == DONE; i++)
-            if (from + starts[i] >= s->position) result = attempt_at(s, from + starts[i]);
+        candidate candidates[SYN_PREFILTER_SPAN];
+        found = sift(s, from, starts, found, candidates);
+        for (const candidate *c = candidates; c < candidates + found && result == DONE; c++)
+            if (from + c->start >= s->position) result = attempt_at(s, from + c->start, c->state, from + c->reached);
         if (result == DONE && s->position < from + count) s->position = from + count;
     }
-    while (result == DONE && s->position < end) result = attempt_at(s, s->position);
+    while (result == DONE && s->position < end)
+        result = attempt_at(s, s->position, start_state(s, 0, s->position), s->position);
     return result;
 }
 

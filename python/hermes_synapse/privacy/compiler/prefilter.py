@@ -6,6 +6,7 @@ from math import log, prod
 from operator import or_
 
 from hermes_synapse.privacy.compiler.alphabet import EDGE
+from hermes_synapse.privacy.compiler.frequencies import FREQUENCIES
 from hermes_synapse.privacy.compiler.nfa import Nfa, Thread
 
 _DEPTH = 8
@@ -23,25 +24,13 @@ def _pairs(firsts: list[int], seconds: list[int]) -> int:
     return sum(row << 32 * symbol for symbol in set(firsts))
 
 
-# Roughly how often each symbol comes in prose, code and logs. This only steers which rules share a bucket.
-_FREQUENCIES = {
-    b" ": 0.15,
-    b"etaoinsr": 0.05,
-    b"lcdumphfg": 0.018,
-    b"0123456789": 0.012,
-    b'wybvkx\n".,:_-()/=': 0.006,
-    bytes(range(256)): 0.0005,
-}
-
-
 @cache
 def _tiers() -> list[tuple[int, float]]:
     """The entries of the table in groups of about the same frequency."""
-    frequency = [next(share for group, share in _FREQUENCIES.items() if symbol in group) for symbol in range(256)]
     tiers: dict[float, int] = {}
     for low_bits in range(32):
-        second = sum(frequency[low_bits::32])
-        for symbol, first in enumerate(frequency):
+        second = sum(FREQUENCIES[low_bits::32])
+        for symbol, first in enumerate(FREQUENCIES):
             weight = 4.0 ** round(log(first * second, 4))
             tiers[weight] = tiers.get(weight, 0) | 1 << (32 * symbol + low_bits)
     return [(pairs, weight) for weight, pairs in tiers.items()]

@@ -54,7 +54,7 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
     ]
     if any(thread.matched for thread in nfa.threads(starts[0])):
         raise InputError("it matches the empty text")
-    packed = pack(determinise(nfa, starts), alphabet.size)
+    packed = pack(determinise(nfa, starts), alphabet)
 
     def record(rule: Rule) -> bytes:
         kind = _NONE if rule.kind is None else kinds.index(rule.kind)
