@@ -22,6 +22,9 @@ def summary(text):
     ("text", "expected"),
     [
         ("My name is Ana, I'm 34 and I live in Porto.", "name +Ana; age +34; residence +Porto"),
+        ("I drive a Volvo and I play the cello.", "does +drive a Volvo; does +play the cello"),
+        ("Ich fahre einen Golf", "does +fahre einen Golf"),
+        ("我会弹钢琴", "does +会弹钢琴"),
         ("I'm a backend engineer at Acme", "occupation +backend engineer; employer +Acme"),
         ("I like tea but not coffee", "likes +tea; likes -coffee"),
         ("I don't like tea or coffee", "likes -tea; likes -coffee"),
