@@ -29,6 +29,7 @@ class TopicSettings:
     search_depth: int = 2
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "scorer", self.scorer.lower())
         if self.scorer not in SCORERS:
             raise InputError(f"scorer must be {' or '.join(SCORERS)}, not {self.scorer!r}")
         if not 0 <= self.continuity_threshold <= self.similarity_threshold <= 1:
