@@ -14,7 +14,13 @@ if(SYNAPSE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+# wheels/build.py sets SYNAPSE_TARGET_* to build for another platform. The Python found here then only generates code.
+if(SYNAPSE_TARGET_INCLUDE)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  include(wheels/cross.cmake)
+else()
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
 
 set(PACKAGE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/python/hermes_synapse")
 
@@ -40,7 +46,11 @@ foreach(wrapper IN LISTS WRAPPERS)
     DEPENDS "${wrapper}"
     DEPFILE "${generated}.dep"
     VERBATIM)
-  python_add_library(${name} MODULE WITH_SOABI "${generated}")
+  if(SYNAPSE_TARGET_INCLUDE)
+    add_cross_module(${name} "${generated}")
+  else()
+    python_add_library(${name} MODULE WITH_SOABI "${generated}")
+  endif()
   target_link_libraries(${name} PRIVATE synapse)
   install(TARGETS ${name} DESTINATION hermes_synapse/_core)
 endforeach()
