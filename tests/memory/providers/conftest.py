@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -10,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from hermes_synapse import Memory
+from tests.support.programs import missing
 from hermes_synapse.config import Config
 
 _RECORD = {"id": "x", "workspace_id": "w", "created_at": "2026-01-01T00:00:00Z", "is_active": True}
@@ -108,6 +110,8 @@ def open_store(hermes_home, monkeypatch):
 @pytest.fixture(params=["honcho", "mem0", "supermemory"])
 def service(request, hermes_home, open_store):
     name = request.param
+    if name == "honcho" and sys.version_info < (3, 11):
+        missing("Honcho's SDK, which needs Python 3.11,")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.service = Service(name)
         server.service.url = f"http://127.0.0.1:{server.server_port}"

@@ -1,12 +1,17 @@
 """Honcho. A space is one of its peers, and a thread one of its sessions."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 
 from hermes_synapse._base.extras import needs_extra
+from hermes_synapse.errors import MissingExtraError
 from hermes_synapse.memory.providers import services
 from hermes_synapse.memory.providers.base import MemoryProvider
+
+if sys.version_info < (3, 11):  # The SDK installs there, and then fails to import.
+    raise MissingExtraError("the Honcho provider needs Python 3.11 or later, as its SDK does")
 
 with needs_extra("honcho", "The Honcho provider"):
     import httpx
