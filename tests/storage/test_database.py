@@ -20,7 +20,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes, l
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "a folder?#%" / "笔记.db"
+    # Windows allows no "?" in a name.
+    return tmp_path / ("a folder#%" if sys.platform == "win32" else "a folder?#%") / "笔记.db"
 
 
 @pytest.fixture(params=["file", "memory"])
@@ -114,7 +115,7 @@ else:
         assert notes(db) == ["child", "parent", "child again"]
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="counts descriptors in /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="counts descriptors in /proc")
 def test_threads_that_come_and_go_leave_no_connections(path):
     def descriptors():
         return sum(os.path.realpath(entry).startswith(str(path)) for entry in Path("/proc/self/fd").iterdir())
