@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from hermes_synapse import Memory
-from tests.support.programs import missing
 from hermes_synapse.config import Config
+from tests.support.programs import missing
 
 _RECORD = {"id": "x", "workspace_id": "w", "created_at": "2026-01-01T00:00:00Z", "is_active": True}
 _UNITS = {f"{kind}_work_units": 0 for kind in ("total", "completed", "in_progress", "pending")}
