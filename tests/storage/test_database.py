@@ -253,7 +253,7 @@ def erase_notes(db, condition):
     with db.write() as connection:
         connection.execute(f"DELETE FROM notes WHERE {condition}")
         connection.execute(f"DELETE FROM words WHERE {condition}")
-        db.erase("words")
+        db.erase(lambda connection: connection.execute("INSERT INTO words (words) VALUES ('rebuild')"))
 
 
 def test_erased_rows_leave_the_file_the_index_and_the_wal(path):

@@ -99,7 +99,7 @@ def _erase_runs(skills: "Skills", ids: Sequence[str]) -> None:
                 task = store.update_task(connection, task, type=name)
             store.delete_goals(connection, task)
             goals.add(connection, task, left)
-        skills._database.erase(goals.TABLE)
+        skills._database.erase(goals.rewrite)
 
 
 def _runs(requests: Iterable[Request], owner: Collection[str]) -> Iterator[Run]:

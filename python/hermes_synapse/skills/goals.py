@@ -46,6 +46,11 @@ def rebuild(connection: Connection) -> None:
         _index(connection, row, text)
 
 
+def rewrite(connection: Connection) -> None:
+    """Write the index afresh from the terms that it already has."""
+    connection.execute(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('rebuild')")
+
+
 def _index(connection: Connection, row: int | None, text: str) -> None:
     connection.execute(f"INSERT INTO {TABLE} (rowid, terms) VALUES (?, ?)", (row, " ".join(terms(text))))
 

@@ -201,7 +201,7 @@ class Skills:
         with self._database.write() as connection:
             if task := self._task(connection, task_type):
                 store.delete_task(connection, task)
-                self._database.erase(goals.TABLE)
+                self._database.erase(goals.rewrite)
         return task is not None
 
     def close(self) -> None:

@@ -29,7 +29,7 @@ class _Transaction(threading.local):
 
     connection: sqlite3.Connection | None = None
     writing = False
-    erased: set[str] | None = None
+    erased: set[Callable[[sqlite3.Connection], None]] | None = None
 
 
 class Database:
@@ -109,15 +109,17 @@ class Database:
         """Whether this thread is inside `read` or `write`."""
         return self._current.connection is not None
 
-    def erase(self, *fts_tables: str) -> None:
+    def erase(self, *rewrites: Callable[[sqlite3.Connection], None]) -> None:
         """Make what this thread's write transaction deletes leave the disk, as it commits.
 
-        The FTS5 tables named are merged, the file is rewritten and the WAL is emptied, so the cost grows with the file.
-        The rewrite may renumber rowids that are not an INTEGER PRIMARY KEY.
+        Each of `rewrites` is called once, to write an FTS5 index afresh. Its `optimize` would not do: with recent
+        versions of SQLite, the words of deleted rows can survive that.
+        Then the file is rewritten and the WAL is emptied, so the cost grows with the file.
+        That may renumber rowids that are not an INTEGER PRIMARY KEY.
         If a reader still sees the old rows, `erasure_pending` is true afterwards and a warning is logged.
         """
         with self.write():
-            self._current.erased = {*(self._current.erased or ()), *fts_tables}
+            self._current.erased = {*(self._current.erased or ()), *rewrites}
 
     @property
     def erasure_pending(self) -> bool:
@@ -213,8 +215,8 @@ class Database:
     def _commit(self, connection: sqlite3.Connection) -> None:
         self._require_transaction(connection)
         if self._current.erased is not None:
-            for table in self._current.erased:
-                connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+            for rewrite in self._current.erased:
+                rewrite(connection)
             connection.execute("REPLACE INTO index_versions VALUES (?, hex(randomblob(8)))", (_UNSCRUBBED,))
         self._pool.patiently(connection, "COMMIT")
 

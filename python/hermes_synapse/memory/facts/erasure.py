@@ -57,7 +57,7 @@ def erase(db: Database, messages: MessageStore, facts: Iterable[int], more_messa
         connection.execute(f"UPDATE fact_sources SET message = NULL WHERE message IN ({numbers(sources)})")
         connection.execute("UPDATE fact_counters SET removals = removals + 1")
         messages.erase(sources)
-        db.erase(index.TABLE)
+        db.erase(index.rewrite)
         return erased
 
 

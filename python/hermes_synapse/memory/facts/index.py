@@ -65,6 +65,12 @@ def version(lexicon: Lexicon) -> str:
     return f"{_LAYOUT}-{index_version()}-{lexicon.version}"
 
 
+def rewrite(connection: sqlite3.Connection) -> None:
+    """Write the index afresh from the terms that the facts already have."""
+    connection.execute(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('delete-all')")
+    connection.execute(f"INSERT INTO {TABLE} (rowid, terms) SELECT row, terms FROM facts WHERE state = 'current'")
+
+
 def refresh(connection: sqlite3.Connection, lexicon: Lexicon, rows: Sequence[int] | None = None) -> None:
     """Describe the facts at `rows` again, or all of them."""
     query = "SELECT row, claims, kind, category, tags, agent, peer, chat FROM facts WHERE row IN"

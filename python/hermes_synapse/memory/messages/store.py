@@ -174,7 +174,7 @@ class MessageStore:
             for piece in pieces(sorted(set(rows)), _READ_AT_ONCE):
                 tombstones.bury(connection, self.get(piece))
                 self.withdraw(piece)
-            self._db.erase(index.TABLE)
+            self._db.erase(index.rebuild)
 
     def tombstones(self, agent: str, chat: str) -> tombstones.Tombstones:
         """For whoever reads a host's history directly, and must leave out what was erased here."""
