@@ -1,9 +1,10 @@
 """A stand-in for a hosted chat model, on loopback."""
 
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -56,24 +57,16 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class ModelServer:
+class ModelServer(LoopbackServer):
     """Answers with `reply`: a text, a whole message as a dict, a `Raw`, or a function from the request to one."""
 
     def __init__(self, reply="ok"):
         self.reply = reply
         self.requests = []
         self.authorizations = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self.url += "/v1"
 
     def received(self):
         """The text of every message that was sent to the model."""

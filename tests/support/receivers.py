@@ -1,10 +1,10 @@
 """A stand-in for a webhook or for Telegram's Bot API, on loopback."""
 
 import json
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
+from tests.support.loopback import LoopbackServer
 from tests.support.model_server import Raw
 
 
@@ -42,24 +42,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Receiver:
+class Receiver(LoopbackServer):
     """Answers with each of `faults` in turn (a `Raw`, "hang up", or None for no fault), and then accepts."""
 
     def __init__(self):
         self.faults = []
         self.attempts = []
         self.accepted = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self._server.receiver = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def text(self):
         return "".join(body["text"] for body in self.accepted)
