@@ -1,7 +1,6 @@
 import os
 import plistlib
 import re
-import shutil
 import subprocess
 import sys
 from datetime import datetime
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 from hermes_synapse.cron.jobs.entries import Launch, entry_for
 from hermes_synapse.cron.jobs.schedule import RANGES, Schedule
 from hermes_synapse.errors import InputError, LimitError
+from tests.support.programs import find_program
 
 AWKWARD = '/a b/it\'s "50%" $HOME `x` ;& <é> 杭州\\%\\\\z.py'
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -74,7 +74,7 @@ def test_systemd_units_escape_specifiers_and_variables():
     assert "OnCalendar=Mon,Tue,Wed,Thu,Fri *-*-* 08:00:00 Europe/Berlin\n" in timer
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")
 @pytest.mark.parametrize("resident", [False, True])
 def test_systemd_itself_accepts_the_units(tmp_path, resident):
     program = tmp_path / "a 50%h $x"
@@ -82,7 +82,7 @@ def test_systemd_itself_accepts_the_units(tmp_path, resident):
     paths = [tmp_path / "synapse-x.service", tmp_path / "synapse-x.timer"]
     for path, text in zip(paths, files("systemd", command=(str(program), AWKWARD), resident=resident), strict=True):
         path.write_text(text, encoding="utf-8")
-    done = subprocess.run(["systemd-analyze", "verify", *paths], capture_output=True, text=True)
+    done = subprocess.run([find_program("systemd-analyze"), "verify", *paths], capture_output=True, text=True)
     assert (done.returncode, "synapse-x" in done.stderr) == (0, False), done.stderr
 
 
