@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.programs import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -23,10 +23,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+    assert [
+        page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in PAGES[0].read_text("utf-8")
+    ] == []
 
 
-@pytest.mark.parametrize("name", ["../README", "checkpoints", "memory", "privacy", "skills", "topics"])
+@pytest.mark.parametrize("name", ["../README", "memory", "privacy", "skills", "reference/topics"])
 def test_the_first_example_of_a_page_runs(name, tmp_path):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.DOTALL)[1]
     (tmp_path / "example.py").write_text(example, "utf-8")

@@ -1,4 +1,4 @@
-"""Builds wheels for Linux, macOS and Windows on one x86-64 Linux machine. See docs/wheels.md."""
+"""Builds wheels for Linux, macOS and Windows on one x86-64 Linux machine. See docs/reference/wheels.md."""
 
 import argparse
 import os

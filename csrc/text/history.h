@@ -1,4 +1,4 @@
-/* Ranks the turns of conversations against a query. docs/scoring.md explains the signals. */
+/* Ranks the turns of conversations against a query. docs/reference/search.md explains the signals. */
 #ifndef SYNAPSE_HISTORY_H
 #define SYNAPSE_HISTORY_H
 

@@ -1,4 +1,4 @@
-/* Cuts a text into folded words, a bounded number at a time, without allocating. docs/scoring.md has the rules. */
+/* Cuts a text into folded words, a bounded number at a time, without allocating. docs/reference/search.md has the rules. */
 #ifndef SYNAPSE_TOKENISER_H
 #define SYNAPSE_TOKENISER_H
 

@@ -1,4 +1,4 @@
-"""Publish and subscribe inside one process. The delivery path is compiled; docs/router.md is the manual."""
+"""Publish and subscribe inside one process. The delivery path is compiled; docs/reference/router.md is the manual."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A text as words, as keywords, and as terms for search. docs/scoring.md has the rules."""
+"""A text as words, as keywords, and as terms for search. docs/reference/search.md has the rules."""
 
 import os
 from collections.abc import Sequence

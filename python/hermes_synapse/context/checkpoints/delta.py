@@ -1,4 +1,4 @@
-"""The difference between two JSON values, itself as JSON. docs/checkpoints.md describes the four forms."""
+"""The difference between two JSON values, itself as JSON. docs/reference/topics.md describes the four forms."""
 
 import json
 from typing import Any

@@ -16,7 +16,7 @@ _VARIABLES = {"CONTEXT_HISTORY_SIZE": "max_topic_history", "MEMORY_SEARCH_DEPTH"
 
 @dataclass(frozen=True)
 class TopicSettings:
-    """The `topics` block. docs/topics.md explains each."""
+    """The `topics` block. docs/reference/topics.md explains each."""
 
     scorer: str = "cues"
     similarity_threshold: float = 0.7

@@ -47,7 +47,7 @@ class TopicTracker:
     """Follows one conversation. Safe to share between threads.
 
     `state` is a JSON file that carries it across processes, and `notes` a folder of Markdown files from which a new
-    topic loads those that match. Other keywords are the settings of docs/topics.md.
+    topic loads those that match. Other keywords are the settings of docs/reference/topics.md.
     """
 
     def __init__(

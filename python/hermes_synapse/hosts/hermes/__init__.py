@@ -1,4 +1,4 @@
-"""The plugin for Hermes Agent, and its installer. docs/hermes.md describes both."""
+"""The plugin for Hermes Agent, and its installer. docs/hosts.md describes both."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Loads the files of `languages/`. Their format is described in docs/extraction.md."""
+"""Loads the files of `languages/`. Their format is described in docs/reference/extraction.md."""
 
 import re
 import unicodedata
