@@ -35,6 +35,23 @@ def test_settings_read_in_any_letter_case_and_encoding(hermes_home):
     assert config.section("brief", Block) == Block(7, ("a", "b"), {"x": "a "})
 
 
+@pytest.mark.parametrize("value", ["007", "1.10", "1e5", "0x1F", "1_000", "2026-01-02", "true", "="])
+def test_a_text_that_looks_like_something_else_stays_as_written(hermes_home, value):
+    assert load(hermes_home, f"brief:\n  model: {value}").section("brief", Block).model == value
+
+
+@pytest.mark.parametrize(
+    "text", ["[telegram: 0123, slack:U1]", "\n- telegram: 0123\n- slack: U1", "{telegram: [0123], slack: U1}"]
+)
+def test_an_identity_may_have_a_space_after_its_colon(hermes_home, text):
+    assert load(hermes_home, f"owner: {text}").owner == ("local", "telegram:0123", "slack:U1")
+
+
+def test_a_block_copied_from_a_web_page_reads_like_a_typed_one(hermes_home):
+    config = load(hermes_home, "```yaml\nbrief:\n\xa0\xa0model:\xa0a\xa0b\n\xa0\xa0token_limit: 7\n```\n")
+    assert config.section("brief", Block) == Block(7, model="a\xa0b")
+
+
 def test_the_environment_overrides_the_file_and_a_chosen_store_overrides_both(hermes_home, monkeypatch, tmp_path):
     monkeypatch.setenv("HERMES_SYNAPSE_OWNER", "slack:U1, discord:2")
     monkeypatch.setenv("HERMES_PERSISTENCE_ENABLED", "on")
@@ -54,6 +71,13 @@ def test_the_environment_overrides_the_file_and_a_chosen_store_overrides_both(he
         ("brief: {token_limt: 1}", "brief has no setting 'token_limt'"),
         ("brief: {token_limit: 1.5}", "token_limit must be a whole number"),
         ("brief: 3", "must be a block"),
+        ("brief: {token_limit: 1, Token-Limit: 2}", "gives 'token_limit' twice"),
+        ("brief: {}\nBrief: {}", "gives 'brief' twice"),
+        ("brief: {}\nbrief: {}", "line 2: not valid YAML; this name was given before"),
+        ("brief:\n\ttoken_limit: 1", "line 2: not valid YAML; indent with spaces"),
+        ('brief: {model: "C:\\models"}', "single quotes"),
+        ("brief: {token_limit: 2026-13-45}", "must be a whole number"),
+        pytest.param("brief: " + "[" * 2000, "nested too deeply", id="deep"),
         ("owner: local\n  brief: : x", "line 2: not valid YAML"),
     ],
 )

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from hermes_synapse._base.files import StrPath, read_text
-from hermes_synapse._base.settings import bind, convert, setting_name
+from hermes_synapse._base.settings import bind, by_name, convert
+from hermes_synapse._base.yaml_text import parse_yaml
 from hermes_synapse.errors import InputError
 
 T = TypeVar("T")
@@ -69,7 +70,7 @@ class Config:
         folder = hermes_home() if home is None else Path(home).expanduser()
         file = folder / SETTINGS_FILE
         blocks = _parse(read_text(file), file) if file.is_file() else {}
-        linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or blocks.get("owner") or []
+        linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or _identities(blocks.get("owner") or [])
         persistent = convert(bool, blocks.get("persistence") or False, f"{file}: persistence")
         if store is None and env_flag("HERMES_PERSISTENCE_ENABLED", persistent):
             store = folder
@@ -116,18 +117,18 @@ def parse_peer(text: str) -> str:
 
 @lru_cache(maxsize=8)
 def _parse(text: str, file: Path) -> dict[str, object]:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
+    return by_name(parse_yaml(text, file), _NAMES, str(file))
 
-    try:
-        document = YAML(typ="safe", pure=True).load(text) or {}
-    except (YAMLError, RecursionError) as error:
-        # The parser's own message quotes the line, which may hold a key.
-        mark = getattr(error, "problem_mark", None)
-        raise InputError(f"{file}{f', line {mark.line + 1}' if mark else ''}: not valid YAML") from None
-    if not isinstance(document, dict):
-        raise InputError(f"{file} must be a block of names and values")
-    blocks = {setting_name(key): value for key, value in document.items()}
-    if unknown := [name for name in blocks if name not in _NAMES]:
-        raise InputError(f"{file} has no setting {unknown[0]!r}; it has {', '.join(_NAMES)}")
-    return blocks
+
+def _identities(listed: object) -> object:
+    """YAML reads `[telegram: 1001]`, with a space, as a block."""
+    items = listed if isinstance(listed, list) else [listed]
+    if not any(isinstance(item, dict) for item in items):
+        return listed
+    peers: list[object] = []
+    for item in items:
+        if isinstance(item, dict):
+            peers += [f"{key}:{user}" for key, ids in item.items() for user in convert(tuple[str, ...], ids, "owner")]
+        else:
+            peers.append(item)
+    return peers

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import types
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from hermes_synapse.errors import InputError
@@ -21,14 +21,21 @@ def setting_name(key: object) -> str:
 def bind(kind: type[T], values: object, where: str) -> T:
     """An instance of the dataclass `kind` from the mapping `values`. An empty value leaves the default."""
     hints = get_type_hints(kind)
-    arguments = {}
-    for key, value in _mapping({} if values is None else values, where).items():
+    given = by_name({} if values is None else values, hints, where)
+    return kind(**{name: convert(hints[name], v, f"{where}.{name}") for name, v in given.items() if v is not None})
+
+
+def by_name(values: object, known: Collection[str], where: str) -> dict[str, object]:
+    """The mapping `values` under its `setting_name`s, each of which must be `known`."""
+    named: dict[str, object] = {}
+    for key, value in _mapping(values, where).items():
         name = setting_name(key)
-        if name not in hints:
-            raise InputError(f"{where} has no setting {key!r}; it has {', '.join(hints)}")
-        if value is not None:
-            arguments[name] = convert(hints[name], value, f"{where}.{name}")
-    return kind(**arguments)
+        if name not in known:
+            raise InputError(f"{where} has no setting {key!r}; it has {', '.join(known)}")
+        if name in named:
+            raise InputError(f"{where} gives {name!r} twice")
+        named[name] = value
+    return named
 
 
 def convert(hint: Any, value: object, where: str) -> Any:

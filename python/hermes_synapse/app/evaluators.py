@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hermes_synapse._base.files import parse_json, read_text
+from hermes_synapse._base.json_records import read_records
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher
 from hermes_synapse.errors import InputError, SynapseError
@@ -21,17 +22,7 @@ _FUNCTION = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 def read_examples(path: Path) -> list[Any]:
     """The values of a file of JSON lines, or of one JSON list."""
-    text = read_text(path)
-    if text.lstrip().startswith("["):
-        return list(parse_json(text, path))
-    return [_parse_line(line, number, path) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-
-
-def _parse_line(line: str, number: int, path: Path) -> Any:
-    try:
-        return parse_json(line, path)
-    except InputError:
-        raise InputError(f"{path}, line {number}: not valid JSON") from None
+    return [value for _, value in read_records(read_text(path), str(path))]
 
 
 @contextmanager
