@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 
@@ -37,3 +38,13 @@ def test_a_failed_write_names_the_file_and_cleans_up(tmp_path):
     with pytest.raises(StorageError, match=r"cannot write .*taken"):
         write_private(tmp_path / "taken", b"x")
     assert [file.name for file in tmp_path.iterdir()] == ["taken"]
+
+
+def test_a_file_is_replaced_although_a_reader_has_it_open_for_a_moment(tmp_path):
+    path = tmp_path / "state.json"
+    write_private(path, b"old")
+    closing = threading.Timer(0.02, path.open("rb").close)
+    closing.start()
+    write_private(path, b"new")
+    closing.join()
+    assert read_text(path) == "new"

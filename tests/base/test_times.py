@@ -1,9 +1,9 @@
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from hermes_synapse import InputError
-from hermes_synapse._base.times import to_seconds
+from hermes_synapse._base.times import local_time, to_seconds, utc_time
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=timezone.utc)
 
@@ -19,3 +19,12 @@ def test_datetimes_and_numbers_agree():
 def test_a_bad_time_names_the_cause(value, cause):
     with pytest.raises(InputError, match=cause):
         to_seconds(value)
+
+
+@pytest.mark.parametrize("year", [2, 1899, 1969, 1970, 2026, 3500, 9998])
+def test_every_time_that_is_accepted_can_be_shown(year):
+    moment = datetime(year, 1, 1, 0, 0, 1, 250_000, tzinfo=timezone.utc)
+    seconds = to_seconds(moment)
+    assert utc_time(seconds).isoformat() == moment.isoformat()
+    assert local_time(seconds) == moment
+    assert local_time(seconds, timezone(timedelta(hours=8))).hour == 8

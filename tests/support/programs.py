@@ -26,7 +26,7 @@ def missing(what):
 
 def hermes_python():
     """The interpreter of the environment that holds Hermes Agent, which pins its dependencies and so lives apart."""
-    folder = ROOT / "build" / "hermes"
+    folder = Path(os.environ.get("SYNAPSE_TEST_HERMES", ROOT / "build" / "hermes"))
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     return python if python.exists() else missing("Hermes Agent")
 

@@ -6,12 +6,18 @@ Never use these on a live SQLite database: opening and closing it drops this pro
 import codecs
 import json
 import os
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hermes_synapse.errors import InputError, StorageError
 
 StrPath = str | os.PathLike[str]
+T = TypeVar("T")
+
+_PAUSES = (0.001, 0.004, 0.015, 0.03, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3, 0.5, 0.5) if sys.platform == "win32" else ()
 
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _MARKS = (
@@ -49,10 +55,20 @@ def decode_text(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def once_free(action: Callable[[], T]) -> T:
+    """Open, replace or delete a file. Windows refuses while another program, such as a virus scanner, has it open."""
+    for pause in _PAUSES:
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(pause)
+    return action()
+
+
 def read_text(path: StrPath) -> str:
     """`decode_text` of the file at `path`."""
     try:
-        data = Path(path).read_bytes()
+        data = once_free(Path(path).read_bytes)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     return decode_text(data, os.fspath(path))
@@ -70,18 +86,17 @@ def parse_json(text: str, name: StrPath) -> Any:
 
 def write_private(path: Path, data: bytes) -> None:
     """Replace `path` with a file of mode 0600. A crash leaves either the old content or the new."""
-    import tempfile
-
+    # Not `tempfile`, which on Windows tries two thousand million names in a folder that it may not write to.
+    draft = path.parent / f".synapse-{os.urandom(8).hex()}.tmp"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
         try:
-            with os.fdopen(descriptor, "wb") as file:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(data)
                 file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(path)
+                os.fsync(file.fileno())
+            once_free(lambda: draft.replace(path))
         finally:
-            Path(name).unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from error

@@ -1,7 +1,7 @@
-"""Times as callers give them."""
+"""Times as callers give them, and as people read them."""
 
 import math
-from datetime import datetime
+from datetime import datetime, timedelta, timezone, tzinfo
 
 from hermes_synapse.errors import InputError
 
@@ -10,6 +10,7 @@ Time = datetime | float
 
 # 0001-01-02 to 9999-12-30: a `datetime` can show these in any time zone.
 _EARLIEST, _LATEST = -62135510400, 253402128000
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 def to_seconds(value: Time, what: str = "time") -> float:
@@ -24,3 +25,17 @@ def to_seconds(value: Time, what: str = "time") -> float:
         hint = " (milliseconds, perhaps?)" if _LATEST < value < math.inf else ""
         raise InputError(f"{what} is out of range for Unix seconds{hint}: {value}")
     return float(value)
+
+
+def utc_time(seconds: float) -> datetime:
+    """Unlike `datetime.fromtimestamp`, this also works on Windows before 1970 and after 3000."""
+    return _EPOCH + timedelta(seconds=seconds)
+
+
+def local_time(seconds: float, zone: tzinfo | None = None) -> datetime:
+    """The time in `zone`, by default the machine's. Where Windows knows no offset, today's is taken."""
+    moment = utc_time(seconds)
+    try:
+        return moment.astimezone(zone)
+    except (OSError, OverflowError):
+        return moment.astimezone(datetime.now(timezone.utc).astimezone().tzinfo)

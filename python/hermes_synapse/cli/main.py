@@ -1,13 +1,12 @@
 """The `hermes-synapse` command: finds the subcommand, and turns errors into messages and exit statuses."""
 
-import io
 import logging
-import sys
 
 import click
 
 from hermes_synapse.cli import commands
 from hermes_synapse.cli.groups import PackageGroup
+from hermes_synapse.cli.streams import prepare_streams
 from hermes_synapse.errors import InputError, MissingExtraError, SynapseError
 
 
@@ -35,9 +34,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Pipes carry UTF-8 whatever the locale, so that Chinese survives a redirect on Windows and under cron.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     logging.basicConfig(format="%(levelname)s: %(message)s")
-    cli(prog_name="hermes-synapse")
+    # On Windows click would expand *, ~, $NAME and %NAME% even in quotes, and so change queries, facts and schedules.
+    cli(prog_name="hermes-synapse", windows_expand_args=False)

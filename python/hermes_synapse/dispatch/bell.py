@@ -2,6 +2,8 @@
 
 import threading
 
+_LONGEST = threading.TIMEOUT_MAX  # 49 days on Windows
+
 
 class Bell:
     """Like an Event that `wait` clears, at a tenth of the cost. Any thread may ring it, and one waits."""
@@ -21,4 +23,4 @@ class Bell:
 
     def wait(self, seconds: float) -> bool:
         """Whether it was rung, since the last wait or within `seconds`."""
-        return self._silent.acquire(True, seconds if seconds > 0 else 0)
+        return self._silent.acquire(True, 0 if not seconds > 0 else seconds if seconds < _LONGEST else -1)

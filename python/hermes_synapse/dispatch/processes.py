@@ -1,15 +1,14 @@
-"""Running a program so that it, and all that it started, can be ended."""
+"""Running a program with its input fed and its output gathered, in bounded memory."""
 
 import atexit
 import os
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO
+
+from hermes_synapse.dispatch.process_tree import ProcessTree
 
 _STDERR_KEPT = 128 * 1024
 """Bytes from each end. That is far more than an error shows, so a secret cut in two here is never shown."""
@@ -19,20 +18,15 @@ _live: set["Process"] = set()
 
 
 class Process:
-    """A child with its input fed and its output gathered, in bounded memory."""
+    """One run. If it has not ended when we exit, it is killed."""
 
     def __init__(self, words: Sequence[str], env: Mapping[str, str], stdin: bytes, stdout_limit: int) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.overflowed = False
         self._limit = stdout_limit
         pipe = subprocess.PIPE
-        # A group of its own can be killed as one, and leaves Ctrl-C for us to act on.
-        flags = 0
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP
-        self._child = child = subprocess.Popen(
-            words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, env=env, start_new_session=True, creationflags=flags
-        )
+        self._tree = ProcessTree(words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, env=env)
+        child = self._tree.root
         _live.add(self)
         _in_thread(_feed, child.stdin, stdin)
         self._readers = [
@@ -41,31 +35,20 @@ class Process:
         ]
 
     def wait(self) -> int:
-        status = self._child.wait()
+        status = self._tree.root.wait()
         for reader in self._readers:
             reader.join(_GRACE)
             if reader.is_alive():  # Something that the program left behind still holds the pipe.
                 self.kill()
                 reader.join(_GRACE)
         _live.discard(self)
+        self._tree.release()
         return status
 
     def kill(self) -> None:
         """End the whole tree."""
-        if self not in _live:
-            return
-        pid = self._child.pid
-        if sys.platform == "win32":
-            taskkill = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
-            with suppress(OSError):
-                subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
-            self._child.kill()
-            return
-        # Stopped first, so that none can fork or be orphaned while those that left the group are looked for.
-        _signal(-pid, signal.SIGSTOP)
-        strays = _descendants(pid) if self._child.returncode is None else []
-        for target in (-pid, *strays, *(-stray for stray in strays)):
-            _signal(target, signal.SIGKILL)
+        if self in _live:
+            self._tree.kill()
 
     def _keep_stdout(self, data: bytes) -> None:
         if len(self.stdout) + len(data) <= self._limit:
@@ -97,35 +80,6 @@ def _read(pipe: IO[bytes], keep: Callable[[bytes], None]) -> None:
     with pipe:
         while data := pipe.read(65536):
             keep(data)
-
-
-def _signal(target: int, number: int) -> None:
-    with suppress(OSError):  # It has ended already.
-        os.kill(target, number)
-
-
-def _descendants(root: int) -> list[int]:
-    children: dict[int, list[int]] = {}
-    for pid, parent in _parents():
-        children.setdefault(parent, []).append(pid)
-    found = children.pop(root, [])
-    for pid in found:
-        found.extend(children.pop(pid, ()))
-    return found
-
-
-def _parents() -> list[tuple[int, int]]:
-    """Each process of the system, with its parent."""
-    pairs = []
-    if sys.platform == "linux":
-        for folder in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError, IndexError):
-                pairs.append((int(folder.name), int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1])))
-    else:
-        with suppress(OSError):
-            listing = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True, check=False)
-            pairs = [(int(pid), int(parent)) for pid, parent in map(bytes.split, listing.stdout.splitlines())]
-    return pairs
 
 
 @atexit.register
