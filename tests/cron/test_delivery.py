@@ -138,3 +138,25 @@ def test_an_env_file_is_read_as_people_write_it(hermes_home, monkeypatch, line, 
     assert variable("A", hermes_home) == "v#1"
     monkeypatch.setenv("A", "wins")
     assert variable("A", hermes_home) == "wins"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "# Schlüssel\nA=right\n".encode("cp1252"),
+        "# 密钥\rA=right\r".encode("gbk"),
+        b'A=right\nKEY="one \\" line\nA=wrong\n"\n',
+        b"B=rig\nA=${B}${UNSET:-ht}\n",
+    ],
+)
+def test_an_env_file_is_read_as_the_host_reads_it(tmp_path, saved):
+    (tmp_path / ".env").write_bytes(saved)
+    assert variable("A", tmp_path) == "right"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_keeps_its_encoding_and_line_ends(tmp_path, encoding):
+    file = tmp_path / "journal.md"
+    file.write_bytes("# Größe\r\n".encode(encoding))
+    send_message(f"file:{file}", "杭州\nok")
+    assert file.read_bytes() == "# Größe\r\n杭州\r\nok\r\n\r\n".encode(encoding)

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from hermes_synapse import Memory
 from hermes_synapse._base.locks import file_lock
 from hermes_synapse.cli.main import cli
+from hermes_synapse.cron.jobs.job import Job
 from tests.support.hermes import StateDb, direct_chat, group_chat, real_hermes
 from tests.support.model_server import ModelServer
 from tests.support.programs import hermes_python
@@ -216,3 +217,48 @@ def test_the_real_host_fires_the_job_and_its_model_gets_the_report(hermes_home, 
     assert listed()[0]["hermes_id"] == job["id"]
     cron("remove", "morning", "--hermes", hermes)
     assert json.loads((hermes_home / "cron" / "jobs.json").read_text())["jobs"] == []
+
+
+def hosted_job(home, **fields):
+    Job("morning", "morning", "0 8 * * 1-5", "hermes", ["report", "--name=morning"], str(home)).save(home)
+    host_has(home, **fields)
+
+
+def test_a_report_is_refused_when_the_host_does_not_say_where_it_goes(db):
+    db.chat("s", "for me alone", time=time.time() - 60)
+    hosted_job(db.home)
+    (db.home / "cron" / "jobs.json").write_text('{"entries": {"1": "of a later layout"}}', encoding="utf-8")
+    done = cron("run", "morning", status=2)
+    assert "who would read it" in done.output and "for me alone" not in done.output
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"schedule": "0 8 * * 1-5"},
+        {"script": "C:\\hermes\\scripts\\synapse-morning.py"},
+        {"id": 1, "last_status": "ok", "last_run_at": None},
+        {"last_status": "ok", "last_run_at": "2026-05-01T08:00:00Z", "deliver": ["local"]},
+    ],
+)
+def test_a_job_that_was_edited_by_hand_is_listed_beside_stray_files(db, fields):
+    hosted_job(db.home, **fields)
+    (db.home / "synapse-cron" / "jobs" / "._morning.json").write_bytes(b"\0\5")
+    assert [(job["hermes_id"], job["schedule"], job["problem"]) for job in listed()] == [("1", "0 8 * * 1-5", None)]
+
+
+def test_the_schedule_is_in_the_last_time_zone_that_the_hosts_settings_name(db):
+    hosted_job(db.home)
+    (db.home / "config.yaml").write_text("timezone: ''\nmodel: a\ntimezone: Asia/Shanghai\n", encoding="utf-8")
+    assert listed()[0]["next_run"].endswith("T08:00:00+08:00")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_hermes_is_found_where_its_installer_puts_it_from_a_profile_too(db, monkeypatch):
+    program = db.home / "hermes-agent" / "venv" / "bin" / "hermes"
+    program.parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\necho asked for $2\n", encoding="utf-8")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("HERMES_HOME", str(db.home / "profiles" / "work"))
+    assert "asked for create" in cron("add", "morning", status=1).output

@@ -1,12 +1,10 @@
 """`--agent TYPE=@hermes`: a turn of Hermes Agent for each task."""
 
 import re
-import shutil
-import sys
 import tempfile
 from pathlib import Path
 
-from hermes_synapse.config import hermes_home
+from hermes_synapse.cron.jobs.program import find_hermes
 from hermes_synapse.dispatch import Command, Task
 from hermes_synapse.dispatch.command import RETRY_LATER, split_words
 from hermes_synapse.dispatch.errors import PermanentError
@@ -19,13 +17,6 @@ WORD = "@hermes"
 _STATUS = re.compile(r"\b(?:HTTP|Error code:) ([45][0-9]{2})\b")
 _BUSY = frozenset({"429", "529"})
 _HOPELESS = frozenset({"401", "402", "403", "404"})
-
-
-def find_hermes() -> Path | None:
-    """The `hermes` command: on the PATH, in our own environment, or where its installer puts it."""
-    own = hermes_home() / "hermes-agent" / "venv"
-    folders = (None, Path(sys.executable).parent, own / "bin", own / "Scripts")
-    return next((Path(found) for folder in folders if (found := shutil.which("hermes", path=folder))), None)
 
 
 class HermesWorker(Command):

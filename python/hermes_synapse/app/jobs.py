@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -11,7 +12,7 @@ from hermes_synapse.cron.delivery import open_target
 from hermes_synapse.cron.delivery.settings import DeliverySettings
 from hermes_synapse.cron.delivery.targets import Telegram
 from hermes_synapse.cron.jobs.entries import Entry, Launch, entry_for
-from hermes_synapse.cron.jobs.hermes import Hermes, host_jobs
+from hermes_synapse.cron.jobs.hermes import Hermes, HostJob, host_jobs, jobs_by_script
 from hermes_synapse.cron.jobs.job import Job, delete_job, existing_job, find_job
 from hermes_synapse.cron.jobs.schedule import Schedule
 from hermes_synapse.cron.reports.settings import ReportSettings
@@ -77,25 +78,32 @@ def remove_job(name: str, config: Config, *, program: str | None = None) -> str 
     return rest
 
 
-def describe(job: Job, config: Config) -> dict[str, object]:
-    """The job as `cron list --json` prints it."""
+def describe(jobs: Sequence[Job], config: Config) -> list[dict[str, object]]:
+    """The jobs as `cron list --json` prints them."""
+    schedulers = {job.scheduler for job in jobs}
+    clocks = {scheduler: _clock(scheduler, config) for scheduler in schedulers}
+    hosted = jobs_by_script(config.home) if "hermes" in schedulers else {}
+    return [_describe(job, config, hosted.get(job.script(config.home).name, []), clocks[job.scheduler]) for job in jobs]
+
+
+def _describe(job: Job, config: Config, entries: list[HostJob], clock: ZoneInfo | None) -> dict[str, object]:
     schedule, problem, hosted = job.schedule, None, None
     if job.scheduler == "hermes":
-        hosted = next(iter(host_jobs(config.home, job)), None)
+        hosted = next(iter(entries), None)
         schedule = hosted.schedule if hosted else schedule
         problem = "Hermes no longer has it" if hosted is None else None if hosted.enabled else "paused in Hermes"
     if not job.script(config.home).is_file():
         problem = "its script is gone"
     upcoming = None
     if not problem and schedule == job.schedule:  # The host takes schedules that are not cron expressions, too.
-        upcoming = Schedule.parse(schedule).next_run(time.time(), _clock(job, config)).isoformat(timespec="seconds")
+        upcoming = Schedule.parse(schedule).next_run(time.time(), clock).isoformat(timespec="seconds")
     more = {"hermes_id": hosted and hosted.id, "next_run": upcoming, "problem": problem}
     return {**asdict(job), "schedule": schedule, **more}
 
 
 def clock_differs(job: Job, config: Config) -> bool:
     """Whether the job's scheduler reads its times in a zone other than the user's, now or in half a year."""
-    zones, now = (_clock(job, config), _user_zone(config)), time.time()
+    zones, now = (_clock(job.scheduler, config), _user_zone(config)), time.time()
     return any(len({moment(at, zone).utcoffset() for zone in zones}) > 1 for at in (now, now + 182 * 86400))
 
 
@@ -103,10 +111,10 @@ def _user_zone(config: Config) -> ZoneInfo | None:
     return config.section("report", ReportSettings).zone(config)
 
 
-def _clock(job: Job, config: Config) -> ZoneInfo | None:
-    if job.scheduler == "hermes":
+def _clock(scheduler: str, config: Config) -> ZoneInfo | None:
+    if scheduler == "hermes":
         return host_zone(config)
-    return _user_zone(config) if job.scheduler == "systemd" else None
+    return _user_zone(config) if scheduler == "systemd" else None
 
 
 def _replaced(job: Job, config: Config) -> Job | None:
@@ -121,7 +129,6 @@ def _entry(job: Job, config: Config) -> Entry:
     if job.scheduler == "windows" and (windowless := python.with_name("pythonw.exe")).exists():
         python = windowless
     command, schedule = [str(python), str(script)], Schedule.parse(job.schedule)
-    launch = Launch(
-        job.label, command, schedule, _clock(job, config), script.with_suffix(".log"), job.kind == "watchdog"
-    )
+    clock = _clock(job.scheduler, config)
+    launch = Launch(job.label, command, schedule, clock, script.with_suffix(".log"), job.kind == "watchdog")
     return entry_for(job.scheduler, launch)

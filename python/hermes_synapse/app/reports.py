@@ -11,6 +11,7 @@ from pathlib import Path
 from hermes_synapse._base.locks import file_lock
 from hermes_synapse.app import histories
 from hermes_synapse.app.queues import missing_file, queue_url
+from hermes_synapse.app.recent import Period, period_of
 from hermes_synapse.config import LOCAL_PEER, Config
 from hermes_synapse.context.briefs import Audience
 from hermes_synapse.cron.delivery import open_target
@@ -27,10 +28,9 @@ from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.cron.reports.tasks import OpenTask, listed_tasks, queued_tasks
 from hermes_synapse.dispatch import Dispatcher
 from hermes_synapse.errors import InputError, SynapseError
-from hermes_synapse.memory.holdings import without_erased
 from hermes_synapse.privacy import door
 from hermes_synapse.text.dates import parse_since
-from hermes_synapse.transcripts import Curated, Source, Turn, open_source
+from hermes_synapse.transcripts import Curated, Turn, open_source
 
 _SENT_IF = {"always": ("urgent", "routine", "quiet"), "new": ("urgent", "routine"), "urgent": ("urgent",)}
 
@@ -87,10 +87,8 @@ class Reporter:
 
     def explain_scope(self) -> None:
         """Give the notes on what a run would leave out. A scheduler shows them to nobody."""
-        turns = self._files.turns() if self._files else []
-        audience = audience_for(self._asked, self._readers(self._name())[0], turns, self._note)
-        if self._files:
-            self._visible(self._files, turns, audience)
+        period = period_of(self._files, math.inf, self._config)
+        self._visible(period, audience_for(self._asked, self._readers(self._name())[0], period.origins, self._note))
 
     def _name(self) -> str:
         request, asked = self._request, self._asked
@@ -104,15 +102,17 @@ class Reporter:
         job = find_job(self._home, name) if self._request.name and isinstance(self._target, Stdout) else None
         if job and (hosted := host_jobs(self._home, job)):
             return [chat for each in hosted for chat in each.readers(self._home)], max(j.succeeded_at for j in hosted)
+        if job and job.scheduler == "hermes":  # Its output may still reach a group, by an entry that we cannot read.
+            raise InputError(f"Hermes does not list the job {name}, so it is not known who would read it: add it again")
         return [self._target.chat] if self._target.chat else [], math.inf
 
     def _compose(self, readers: list[str], since: Mark, now: float) -> tuple[Report, Mark]:
         config, files, note = self._config, self._files, self._note
         if files is None:
             note(f"there is no Hermes home at {config.home}, so there is no history; name one with --from PATH")
-        everything, curated = (files.turns(), files.curated()) if files else ([], Curated())
-        audience = audience_for(self._asked, readers, everything, note)
-        turns = self._visible(files, everything, audience) if files else []
+        period, curated = period_of(files, since.earliest(now), config), files.curated() if files else Curated()
+        audience = audience_for(self._asked, readers, period.origins, note)
+        turns = self._visible(period, audience)
         material = Material(turns, self._queued(audience, since))
         if audience.chat is None and audience.peers & audience.owner:
             material = Material(
@@ -124,16 +124,17 @@ class Reporter:
         composer = Composer(self._settings, audience, self._redactor, self._zone)
         return composer.compose(self._request.kind, material, since, now, self._request.query)
 
-    def _visible(self, files: Source, turns: list[Turn], audience: Audience) -> list[Turn]:
-        people = Counter((origin.agent, origin.peer) for turn in turns if not (origin := turn.origin).automated)
-        agent = histories.present_agent(files.agent, people)
-        for text in (*files.notes, *histories.left_out(people, audience, agent, self._config)):
+    def _visible(self, period: Period, audience: Audience) -> list[Turn]:
+        if self._files is None:
+            return []
+        people: Counter[tuple[str, str]] = Counter()
+        for origin, count in period.origins.items():
+            if not origin.automated:
+                people[origin.agent, origin.peer] += count
+        agent = histories.present_agent(self._files.agent, people)
+        for text in (*self._files.notes, *histories.left_out(people, audience, agent, self._config)):
             self._note(text)
-        turns = audience.turns(turns, agent)
-        if (memory := histories.existing_memory(self._config)) is None:
-            return turns
-        with memory:
-            return without_erased(memory, turns)
+        return audience.turns(period.turns, agent)
 
     def _queued(self, audience: Audience, since: Mark) -> list[OpenTask]:
         """The audience's tasks in the shared queue that are open, or have failed in this period."""

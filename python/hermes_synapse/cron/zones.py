@@ -24,10 +24,13 @@ def host_zone(config: Config) -> ZoneInfo | None:
     try:
         name = variable("HERMES_TIMEZONE", config.home)
         if not name:
-            settings = YAML(typ="base", pure=True).load(read_text(config.home / "config.yaml"))
-            name = str(settings.get("timezone", "")).strip() if isinstance(settings, dict) else ""
+            # Not loaded, which would refuse a name that occurs twice. The host takes the last.
+            root = YAML(typ="base", pure=True).compose(read_text(config.home / "config.yaml"))
+            for key, node in root.value if root is not None and root.id == "mapping" else ():
+                if key.value == "timezone" and node.id == "scalar":
+                    name = node.value.strip()
         return zone_named(name)
-    except (InputError, YAMLError):
+    except (InputError, YAMLError, RecursionError):
         return None
 
 

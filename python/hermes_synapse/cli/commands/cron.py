@@ -1,7 +1,6 @@
 """`hermes-synapse cron`."""
 
 import os
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -19,7 +18,7 @@ from hermes_synapse.errors import InputError
 _SYSTEM_SCHEDULERS = ("crontab", "systemd", "launchd", "windows")
 _FLAGS = {"source": "from", "peers": "peer"}
 
-_hermes_option = click.option("--hermes", metavar="PATH", help="The hermes command, if it is not on the PATH.")
+_hermes_option = click.option("--hermes", metavar="PATH", help="The hermes command, if it is not found.")
 
 
 @click.group("cron", short_help="Schedule reports, consolidation, tasks and the watchdog.")
@@ -118,8 +117,9 @@ def add_watchdog(scheduler: str | None, **placing: Any) -> None:
 
 def _scheduler(chosen: str | None, hermes: str | None) -> str:
     from hermes_synapse.app.jobs import native_scheduler
+    from hermes_synapse.cron.jobs.program import find_hermes
 
-    return chosen or ("hermes" if hermes or shutil.which("hermes") else native_scheduler())
+    return chosen or ("hermes" if hermes or find_hermes() else native_scheduler())
 
 
 def _words(options: Mapping[str, object]) -> list[str]:
@@ -162,7 +162,7 @@ def _add(
         entry = jobs.add_for_system(job, config)
         files = entry.files
         note(f"nothing is scheduled yet: {entry.install}")
-    described = jobs.describe(job, config)
+    described = jobs.describe([job], config)[0]
     if as_json:
         print_json({**described, "files": files})
     elif len(files) > 1:
@@ -184,7 +184,7 @@ def list_jobs(as_json: bool) -> None:
     from hermes_synapse.cron.jobs.job import all_jobs
 
     config = Config.load()
-    described = [describe(job, config) for job in all_jobs(config.home)]
+    described = describe(all_jobs(config.home), config)
     if as_json:
         print_json(described)
     elif described:

@@ -4,10 +4,12 @@ import os
 import sys
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from hermes_synapse._base.files import sniff_encoding
 from hermes_synapse.cron.delivery.http import DeliveryError, Patience, post
 
 TELEGRAM_LIMIT = 4096
@@ -36,7 +38,7 @@ class Stdout:
 
 @dataclass(frozen=True)
 class File:
-    """Appends each message, and a blank line."""
+    """Appends each message and a blank line, in the encoding and line ends that the file has."""
 
     path: Path
     chat: str | None = None
@@ -44,10 +46,21 @@ class File:
     def send(self, text: str) -> None:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            data = self._encoded(f"{text}\n\n")
             with open(self.path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(f"{text}\n\n".encode(errors="replace"))
+                file.write(data)
         except OSError as error:
             raise DeliveryError(f"cannot write {self.path}: {error.strerror}") from None
+
+    def _encoded(self, text: str) -> bytes:
+        head = b""
+        if self.path.is_file():  # Reading from a pipe would wait.
+            with suppress(PermissionError), self.path.open("rb") as file:
+                head = file.read(4096)
+        encoding, _ = sniff_encoding(head)
+        if head.decode(encoding, "ignore").partition("\n")[0].endswith("\r"):
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return text.encode(encoding, "replace")
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from hermes_synapse._base.files import parse_json, read_text
 from hermes_synapse.cron.environment import variable
 from hermes_synapse.cron.jobs.job import Job
+from hermes_synapse.cron.jobs.program import find_hermes
 from hermes_synapse.cron.reports.scope import UNKNOWN_CHAT
-from hermes_synapse.errors import InputError, StorageError, SynapseError
+from hermes_synapse.errors import InputError, SynapseError
+from hermes_synapse.transcripts.hermes.jobs import saved_jobs
+from hermes_synapse.transcripts.values import as_name, as_object, as_seconds
 
 _TIMEOUT = 180
 
@@ -38,7 +39,7 @@ class HostJob:
     def readers(self, home: Path) -> list[str]:
         """The chats that get the model's answer."""
         places = (place.strip() for place in self.deliver.split(","))
-        return [_chat(place, home) for place in places if place.lower() != "local"]
+        return [_chat(place, home) for place in places if place.lower() not in ("", "local")]
 
 
 def _chat(place: str, home: Path) -> str:
@@ -49,25 +50,27 @@ def _chat(place: str, home: Path) -> str:
 
 def host_jobs(home: Path, job: Job) -> list[HostJob]:
     """The host's jobs that run the script of `job`."""
-    file = home / "cron" / "jobs.json"
-    try:
-        saved = parse_json(read_text(file), file) if file.exists() else []
-        entries = saved["jobs"] if isinstance(saved, dict) else saved
-        return [_read(entry) for entry in entries if Path(entry.get("script") or "").name == job.script(home).name]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise StorageError(f"{file} is damaged, or has a layout that this version cannot read") from None
+    return jobs_by_script(home).get(job.script(home).name, [])
 
 
-def _read(entry: dict[str, Any]) -> HostJob:
+def jobs_by_script(home: Path) -> dict[str, list[HostJob]]:
+    """All of the host's jobs, under the file names of their scripts."""
+    found: dict[str, list[HostJob]] = {}
+    for id, entry in saved_jobs(home).items():
+        found.setdefault(PureWindowsPath(as_name(entry.get("script"))).name, []).append(_read(id, entry))
+    return found
+
+
+def _read(id: str, entry: dict[str, Any]) -> HostJob:
     succeeded = entry.get("last_status") == "ok" and not entry.get("last_delivery_error")
-    deliver = entry.get("deliver") or "local"
+    deliver, schedule = entry.get("deliver") or "local", as_object(entry.get("schedule"))
     return HostJob(
-        id=entry["id"],
-        schedule=entry["schedule"].get("expr") or entry["schedule"].get("display", ""),
-        prompt="" if entry.get("no_agent") else entry.get("prompt") or "",
-        deliver=deliver if isinstance(deliver, str) else ",".join(deliver),
-        enabled=entry.get("enabled", True),
-        succeeded_at=datetime.fromisoformat(entry["last_run_at"]).timestamp() if succeeded else 0.0,
+        id=id,
+        schedule=as_name(schedule.get("expr") or schedule.get("display") or entry.get("schedule")),
+        prompt="" if entry.get("no_agent") else as_name(entry.get("prompt")),
+        deliver=",".join(map(str, deliver)) if isinstance(deliver, list) else str(deliver),
+        enabled=bool(entry.get("enabled", True)),
+        succeeded_at=as_seconds(entry.get("last_run_at")) if succeeded else 0.0,
     )
 
 
@@ -75,11 +78,11 @@ class Hermes:
     """The `hermes` command, aimed at one home."""
 
     def __init__(self, home: Path, program: str | None = None) -> None:
-        found = shutil.which(program or "hermes")
+        found = shutil.which(program) if program else find_hermes()
         if found is None:
             raise InputError(f"cannot find {program or 'the hermes command'}: give its path with --hermes")
         # Without the option, the host would turn to the profile that the user last switched to.
-        self._command = [found, *(["-p", "default"] if (home / "active_profile").exists() else []), "cron"]
+        self._command = [os.fspath(found), *(["-p", "default"] if (home / "active_profile").exists() else []), "cron"]
         self._home = home
 
     def install(self, job: Job, prompt: str, deliver: str) -> None:

@@ -13,6 +13,7 @@ from hermes_synapse.cron.folders import own_file
 from hermes_synapse.errors import InputError, StorageError
 
 _FORMAT = 1
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
 # A scheduler starts with next to no environment. These are kept as they were when the job was added; none is a secret.
 _CARRIED = (
     "PATH",
@@ -26,7 +27,7 @@ _CARRIED = (
 
 def checked_name(name: str) -> str:
     """A name that is safe in a file name and in every scheduler's entry."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}", name):
+    if not _NAME.fullmatch(name):
         raise InputError(f"{name!r} is not a name: use up to 48 of the letters a to z, digits, - and _")
     return name.lower()
 
@@ -86,7 +87,9 @@ def existing_job(home: Path, name: str) -> Job:
 
 
 def all_jobs(home: Path) -> list[Job]:
-    return [job for file in sorted(own_file(home, "jobs", "").glob("*.json")) if (job := find_job(home, file.stem))]
+    # File managers and backup tools leave files of their own, such as `._morning.json`.
+    names = sorted(file.stem for file in own_file(home, "jobs", "").glob("*.json") if _NAME.fullmatch(file.stem))
+    return [job for name in names if (job := find_job(home, name))]
 
 
 def delete_job(home: Path, job: Job) -> None:

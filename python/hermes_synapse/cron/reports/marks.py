@@ -30,6 +30,10 @@ class Mark:
     def of(cls, time: float, turns: Iterable[Turn], tasks: Iterable[str]) -> "Mark":
         return cls(time, tuple(_name(turn) for turn in turns if time - _LATENESS <= turn.time <= time), tuple(tasks))
 
+    def earliest(self, now: float) -> float:
+        """No turn before this time matters to the report that follows this mark, or to that report's own."""
+        return min(self.time, now) - _LATENESS
+
     def new_turns(self, turns: Iterable[Turn], now: float) -> list[Turn]:
         start, known = self.time - (0 if self.turns is None else _LATENESS), set(self.turns or ())
         new = (turn for turn in turns if start <= turn.time <= now and _name(turn) not in known)

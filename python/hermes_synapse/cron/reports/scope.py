@@ -1,22 +1,22 @@
 """What a report may draw on, given the chats that will read it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from hermes_synapse.context.briefs import Audience
-from hermes_synapse.transcripts import Turn
+from hermes_synapse.transcripts import Origin
 
 UNKNOWN_CHAT = "unknown"
 """A reader about whom nothing is known. No turn has it as its chat."""
 
 
 def audience_for(
-    asked: Audience, readers: Collection[str], turns: Sequence[Turn], note: Callable[[str], None]
+    asked: Audience, readers: Collection[str], origins: Iterable[Origin], note: Callable[[str], None]
 ) -> Audience:
     """`asked`, if every reader is the owner or the one peer that it is about. Otherwise that reader's chat alone."""
     trusted = asked.owner | (asked.peers if len(asked.peers) == 1 else frozenset())
     # A direct chat has its user's id on some platforms, and on the others the history shows whose it is.
-    private = trusted | {o.chat for turn in turns if (o := turn.origin).peer in trusted and o.certain and not o.group}
+    private = trusted | {o.chat for o in origins if o.peer in trusted and o.certain and not o.group}
     others = set(readers) - private
     if not others or others == {asked.chat}:
         return asked

@@ -102,8 +102,9 @@ def _check_history(name: str, database: Path) -> Iterator[Finding]:
 
 
 def check_jobs(config: Config) -> Iterator[Finding]:
-    for job in all_jobs(config.home):
-        about, name = describe(job, config), f"job {job.name}"
+    jobs = all_jobs(config.home)
+    for job, about in zip(jobs, describe(jobs, config), strict=True):
+        name = f"job {job.name}"
         if about["problem"]:
             fix = f"add it again with `hermes-synapse cron add`, or run `hermes-synapse cron remove {job.name}`"
             yield Finding(name, "problem", str(about["problem"]), fix)

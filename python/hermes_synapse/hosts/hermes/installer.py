@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from hermes_synapse._base.files import write_private
-from hermes_synapse.app.hermes_worker import find_hermes
+from hermes_synapse.cron.jobs.program import find_hermes, installers_folders, root_home
 from hermes_synapse.errors import InputError, StorageError
 from hermes_synapse.hosts.hermes import NAME, loader
 from hermes_synapse.hosts.hermes.wheels import Wheel
@@ -30,7 +30,7 @@ kind: standalone
 
 def homes(home: Path, profiles: Sequence[str], everywhere: bool) -> list[Path]:
     """The homes of the named `profiles`, or of all, or else `home` itself."""
-    root = _root(home)
+    root = root_home(home)
     known = {"default": root} | {path.name: path for path in sorted(root.glob("profiles/*")) if path.is_dir()}
     if unknown := [name for name in profiles if name.lower() not in known]:
         raise InputError(f"Hermes has no profile {unknown[0]!r}; it has {', '.join(known)}")
@@ -40,7 +40,7 @@ def homes(home: Path, profiles: Sequence[str], everywhere: bool) -> list[Path]:
 
 def host_python(home: Path) -> Path | None:
     """The interpreter that runs Hermes Agent, if it can be found."""
-    folders = [_root(home) / "hermes-agent" / "venv" / name for name in ("bin", "Scripts")]
+    folders = installers_folders(home)
     if program := find_hermes():
         folders.insert(0, program.resolve().parent)
     environments = (folder for folder in folders if (folder.parent / "pyvenv.cfg").is_file())
@@ -87,10 +87,6 @@ def other_provider(home: Path) -> str | None:
 
 def plugin_folder(home: Path) -> Path:
     return home / "plugins" / NAME
-
-
-def _root(home: Path) -> Path:
-    return home.parent.parent if home.parent.name == "profiles" else home
 
 
 def _names(document: YamlText, keys: Keys, file: Path) -> list[object]:
