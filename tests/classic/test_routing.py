@@ -205,3 +205,8 @@ def test_the_log_level_decides_what_stderr_shows_and_never_a_secret(level, keys,
     notices = [list(json.loads(line)["hermes"]) for line in shown.splitlines()]
     assert notices == ([] if level == "off" else [["topic", "session", *keys]])
     assert agent.mailbox.get(0).payload.payload == {"note": secret}
+
+
+def test_the_text_of_a_spawn_result_names_the_session():
+    result = {"content": [{"type": "text", "text": '{"status": "accepted", "childSessionKey": "child"}'}]}
+    assert hermes_sessions.on_agent_spawn(result, "helper", []).session_key == "child"

@@ -13,6 +13,7 @@ from hermes_synapse import (
     HermesConfig,
     HermesInsightDB,
     InputError,
+    InsightExtractor,
     Memory,
     ProactiveRecall,
     SkillCard,
@@ -203,3 +204,12 @@ def test_the_originals_skills_are_read_through_the_originals_names(tmp_path):
     gepa = GEPASkillEvolution(db_path=path)
     assert [run.execution_id for run in gepa.get_executions_for_task("clip")] == ["e1"]
     assert [(card.steps, card.invocation_count) for card in gepa.list_skill_cards()] == [(["a", "b"], 3)]
+
+
+def test_sqlites_name_for_no_file_makes_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    insights = HermesInsightDB(":memory:")
+    insights.add_insight(*InsightExtractor.extract_from_conversation("I like green tea"))
+    assert insights.search_memory("tea") and not hermes_insight.search_memory("tea")
+    assert GEPASkillEvolution(":memory:").stats()["total_executions"] == 0
+    assert list(tmp_path.iterdir()) == []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hermes_synapse.app import histories
 from hermes_synapse.config import Config
+from hermes_synapse.cron.reports.quoting import cleaned
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy import door
 from hermes_synapse.transcripts import Origin, Source, Turn, open_home
@@ -56,8 +57,8 @@ def recent_turns(config: Config, limit: int, sessions: str | None = None) -> lis
             chosen = [t for t in part if is_named(t.origin)] if is_named else owner.turns(part, source.agent)
             latest = sorted([*latest, *without_erased(chosen)], key=_order)
             del latest[: max(len(latest) - limit, 0)]
-    redact = door(config).redact
-    return [turn._replace(text=redact(turn.text)) for turn in latest]
+    redactor = door(config)
+    return [turn._replace(text=cleaned(turn.text, redactor)) for turn in latest]
 
 
 def in_parts(source: Source, sessions: list[str] | None = None) -> Iterator[list[Turn]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse.classic.settings import engine_config, hermes_config, shared_store
+from hermes_synapse.classic.settings import engine_config, hermes_config, own_store, shared_store
 from hermes_synapse.memory import Fact, Memory, arguments, entries, extract_facts
 from hermes_synapse.privacy import door
 
@@ -35,7 +35,7 @@ class HermesInsightDB:
     """The file `db_path`, or by default the store that `hermes_config` selects at each call."""
 
     def __init__(self, db_path: StrPath | None = None) -> None:
-        self._own = None if db_path is None else Memory(db_path, config=engine_config())
+        self._own = own_store(Memory, db_path)
 
     def add_insight(self, insight: UserInsight) -> str:
         """Returns its id. An insight with a known id replaces that one."""
@@ -73,7 +73,8 @@ class HermesInsightDB:
 
 
 class InsightExtractor:
-    def extract_from_conversation(self, text: str, context: str = "") -> list[UserInsight]:
+    @staticmethod
+    def extract_from_conversation(text: str, context: str = "") -> list[UserInsight]:
         """An insight for each durable thing that the writer says about themselves. Nothing is stored."""
         if not hermes_config.insight_extraction_enabled:
             return []

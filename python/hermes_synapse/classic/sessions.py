@@ -105,7 +105,10 @@ def _key_of(given: str | Mapping[str, Any]) -> str:
         given = parse_json(given, "the result of sessions_spawn")
     if not isinstance(given, Mapping):
         return check_id(given, "session_key")
-    result = given["details"] if isinstance(given.get("details"), Mapping) else given
+    from hermes_synapse.transcripts.values import as_object, content_text
+
+    # A tool's result has it as `details`, and as the text of its `content`.
+    result = as_object(given.get("details")) or as_object(content_text(given.get("content"))) or given
     if (status := result.get("status", "accepted")) != "accepted":
         raise InputError(f"sessions_spawn started no agent: its status is {status!r}")
     return check_id(result.get("childSessionKey"), "the childSessionKey of a sessions_spawn result")

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from hermes_synapse._base.files import StrPath
 from hermes_synapse._base.settings import convert
 from hermes_synapse.config import Config, env_flag, hermes_home
 from hermes_synapse.errors import InputError
@@ -66,6 +67,13 @@ def engine_config() -> Config:
     config = Config.load()
     store = config.home if hermes_config.persistence_enabled else None
     return replace(config, store=store, filter_enabled=hermes_config.sensitive_filter_enabled)
+
+
+def own_store(kind: Callable[..., T], db_path: StrPath | None, **options: Hashable) -> T | None:
+    """A `kind` for the path that a caller gave, if any. SQLite's name for a database without a file holds here too."""
+    if db_path is None:
+        return None
+    return kind(None if db_path == ":memory:" else db_path, config=engine_config(), **options)
 
 
 def shared_store(kind: Callable[..., T], configured_path: str, **options: Hashable) -> T:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from hermes_synapse._base.files import StrPath
-from hermes_synapse.classic.settings import engine_config, hermes_config, shared_store
+from hermes_synapse.classic.settings import hermes_config, own_store, shared_store
 from hermes_synapse.skills import Card, Run, Skills, Step, Trace
 from hermes_synapse.skills.settings import SkillSettings
 from hermes_synapse.skills.tracing import OpenStep
@@ -72,7 +72,7 @@ class GEPASkillEvolution:
     ) -> None:
         gates = SkillSettings(min_success_samples, min_new_executions, max_refines_per_task, min_improvement)
         self._gates = {name: value for name, value in vars(gates).items() if value != getattr(SkillSettings, name)}
-        self._own = None if db_path is None else Skills(db_path, config=engine_config(), **self._gates)
+        self._own = own_store(Skills, db_path, **self._gates)
 
     def record_execution(self, execution: TaskExecution) -> str:
         """Returns its id. An id that is already known changes nothing."""

@@ -26,6 +26,10 @@ def cleaned(text: str, redactor: Redactor) -> str:
 
 
 def as_line(text: str, tokens: int) -> str:
-    """Cleaned `text` on one short line, which can close neither our wrapper nor the host's code block."""
-    line = truncate(" ".join(text.split()), tokens)
+    """Cleaned `text` on one short and harmless line."""
+    return harmless(truncate(" ".join(text.split()), tokens))
+
+
+def harmless(line: str) -> str:
+    """A line, with single spaces and nothing unseen, that neither fails a job nor closes what it is quoted in."""
     return defuse(_ORDERS.sub(WITHHELD, line)).replace("```", "'''")
