@@ -3,9 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
-from hermes_synapse.hosts.tools import Caller, Resident, Tools
+from hermes_synapse.hosts.tools import Tools
 from hermes_synapse.text.fence import END_MARKER, MARKER, fence
 
 OWNER, GUEST, GROUP = "telegram:1001", "telegram:2002", "telegram:-100"

@@ -8,7 +8,7 @@ from hermes_synapse.app.erasing import caveats
 from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.context.briefs.excerpts import Passages
 from hermes_synapse.errors import InputError
-from hermes_synapse.hosts.tool_schemas import TOOLS, checked
+from hermes_synapse.hosts.tool_schemas import TOOLS
 from hermes_synapse.memory import Fact
 from hermes_synapse.memory.holdings import stored_messages
 from hermes_synapse.memory.messages import Hit, Scope
@@ -16,8 +16,6 @@ from hermes_synapse.text.budget import count_tokens
 from hermes_synapse.text.fence import defuse, fence, is_ours
 from hermes_synapse.text.tokens import query_terms
 from hermes_synapse.transcripts import UNDATED
-
-__all__ = ["TOOLS", "Caller", "Resident", "Tools"]
 
 _EXCERPT_TOKENS = 200
 _LISTED_CARDS = 50
@@ -37,7 +35,7 @@ class Tools(NamedTuple):
         if name not in TOOLS:
             raise InputError(f"there is no tool {name!r}; there are {', '.join(TOOLS)}")
         tool: Callable[..., str] = getattr(self, name)
-        return tool(**checked(name, arguments))
+        return tool(**TOOLS[name].checked(name, arguments))
 
     def brief(self, query: str | None = None, tokens: int | None = None) -> str:
         return self.resident.brief(query, self.caller, tokens).text or "There is nothing to brief you on."

@@ -119,3 +119,9 @@ def test_stdout_holds_only_the_protocol_and_a_bad_line_does_not_end_it(monkeypat
 def test_a_wrong_history_is_refused_at_the_start(tmp_path):
     done = run_cli("mcp", "--from", tmp_path / "nowhere")
     assert (done.returncode, done.stdout) == (2, "") and "does not exist" in done.stderr
+
+
+def test_the_guard_is_refused_for_a_server_that_is_not_the_owners(hermes_home):
+    StateDb(hermes_home)
+    done = run_cli("mcp", "--from", hermes_home, "--guard", "--peer", "telegram:2002")
+    assert done.returncode == 2 and "for the owner alone" in done.stderr

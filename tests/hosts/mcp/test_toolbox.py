@@ -77,14 +77,24 @@ def test_without_a_queue_tasks_stay_in_the_server_and_a_failed_one_waits_again(t
         ("submit_task", {"type": "a"}, "needs the argument goal"),
         ("submit_task", {"type": "a", "goal": "b", "peer": "telegram:2"}, "no argument 'peer'"),
         ("submit_task", {"type": "a", "goal": 7}, "goal"),
-        ("submit_task", {"type": "a", "goal": "b", "brief": "false"}, "true or false"),
+        ("submit_task", {"type": "a", "goal": "b", "brief": "maybe"}, "true or false"),
         ("submit_task", {"type": "a", "goal": "b", "priority": "now"}, "priority"),
         ("claim_task", {"type": "a", "lease": "long"}, "lease"),
+        ("claim_task", {"type": "a", "lease": 1e12}, "to 86,400"),
+        ("finish_task", {"id": "x", "token": True}, "whole number"),
         ("finish_task", {"id": "x", "token": 1, "result": 1, "error": "e"}, "not both"),
         ("task_status", {"id": "x"}, "x"),
-        ("task_status", {"id": "x", "wait": 3600}, "at most 50"),
+        ("task_status", {"id": "x", "wait": 3600}, "from 0 to 50"),
     ],
 )
 def test_a_bad_call_names_its_cause(toolbox, name, arguments, cause):
     with pytest.raises(InputError, match=cause):
         toolbox().call(name, arguments)
+
+
+def test_numbers_and_booleans_may_come_as_text(toolbox):
+    tools = toolbox()
+    tools.call("submit_task", {"type": "review", "goal": "Look", "id": "t1", "brief": "false"})
+    token = json.loads(tools.call("claim_task", {"type": "review", "lease": "60"}))["token"]
+    tools.call("finish_task", {"id": "t1", "token": str(token), "result": "7"})
+    assert json.loads(tools.call("task_status", {"id": "t1", "wait": "1"}))["result"] == "7"

@@ -53,6 +53,10 @@ def command(
     caller = Caller(
         parse_peer(peer), files.agent if files else MAIN_AGENT, None if chat is None else parse_peer(chat), teaches
     )
+    if guard and not caller.is_owner_alone(config):
+        raise click.UsageError(
+            "--guard keeps a server for the owner alone, so it cannot serve --chat or another --peer"
+        )
     url = queue_url(queue, store, config) if queue or has_shared_queue(config) else None
     watch = Guard(source, config.owner) if guard and source else None
     with closing(Toolbox(Resident(config, source), caller, queue=url, guard=watch)) as toolbox:

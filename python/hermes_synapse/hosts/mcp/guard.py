@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
+from hermes_synapse.app.recent import in_parts
 from hermes_synapse.errors import InputError
 from hermes_synapse.transcripts import Source, open_source
 from hermes_synapse.transcripts.openclaw import fellow_agents
@@ -41,8 +42,9 @@ class Guard:
 
     def _listen(self, source: Source) -> None:
         known, present = self._revisions.get(source.location, {}), source.revisions()
-        if changed := [session for session, revision in present.items() if known.get(session) != revision]:
-            for turn in source.turns(changed):
+        changed = [session for session, revision in present.items() if known.get(session) != revision]
+        for part in in_parts(source, changed):
+            for turn in part:
                 if turn.origin.group or turn.origin.peer not in self._owner:
                     self._last_heard = max(self._last_heard, turn.time)
         self._revisions[source.location] = present

@@ -9,58 +9,54 @@ from typing import Any
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Dispatcher, ResultTimeout, TaskFailed
-from hermes_synapse.dispatch.checks import check_amount
 from hermes_synapse.dispatch.info import PRIORITIES
 from hermes_synapse.errors import InputError
-from hermes_synapse.hosts.tool_schemas import Tool
+from hermes_synapse.hosts.tool_schemas import number, text, tool
 
 _AGENT = "mcp"
 _LEASE = 600
+_LONGEST_LEASE = 86_400  # A model that never reports must not hold a task for good.
 _LONGEST_WAIT = 50  # Clients commonly give up on a call after a minute.
 _STALE = "this claim no longer holds the task {id}: it ran out, or the task is over. Nothing was recorded"
 
 
-def _tool(description: str, *required: str, writes: bool = True, **properties: dict[str, Any]) -> Tool:
-    schema = {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
-    return Tool(description, schema, writes)
-
-
-_TYPE = {"type": "string", "description": "The kind of work, such as review."}
-_ID = {"type": "string", "description": "The task's id."}
+_TYPE, _ID = text("The kind of work, such as review."), text("The task's id.")
 
 TASK_TOOLS = {
-    "submit_task": _tool(
+    "submit_task": tool(
         "Queue a task for another agent. Its goal and payload are delivered unchanged, so keep secrets out of them.",
         "type",
         "goal",
+        writes=True,
         type=_TYPE,
-        goal={"type": "string", "description": "What is to be done."},
+        goal=text("What is to be done."),
         payload={"description": "The task's data: any JSON value."},
-        id={"type": "string", "description": "An id of your own. Submitting it again adds nothing."},
+        id=text("An id of your own. Submitting it again adds nothing."),
         priority={"type": "string", "enum": list(PRIORITIES)},
         brief={"type": "boolean", "description": "Attach what is known of the user. All who share the queue see it."},
     ),
-    "claim_task": _tool(
+    "claim_task": tool(
         "Take a waiting task, to do it yourself. Then call finish_task with its id and token.",
         "type",
+        writes=True,
         type=_TYPE,
-        lease={"type": "number", "description": f"Seconds until the task goes back to the queue. Default: {_LEASE}."},
+        lease=number(f"Seconds until the task goes back to the queue. Default: {_LEASE}.", 1, _LONGEST_LEASE, "number"),
     ),
-    "finish_task": _tool(
+    "finish_task": tool(
         "Report on a task that you claimed: its result, or an error if it failed and should be tried again.",
         "id",
         "token",
+        writes=True,
         id=_ID,
         token={"type": "integer", "description": "From claim_task."},
         result={"description": "Any JSON value."},
-        error={"type": "string", "description": "Why it failed."},
+        error=text("Why it failed."),
     ),
-    "task_status": _tool(
+    "task_status": tool(
         "The status of a task, and its result or error once it is over.",
         "id",
-        writes=False,
         id=_ID,
-        wait={"type": "number", "description": f"Seconds to wait for its end, at most {_LONGEST_WAIT}."},
+        wait=number("Seconds to wait for its end. Call again to wait longer.", 0, _LONGEST_WAIT, "number"),
     ),
 }
 
@@ -78,17 +74,15 @@ class Tasks:
         return json.dumps(getattr(self, name)(**arguments), ensure_ascii=False)
 
     def submit_task(
-        self, type: str, goal: str, payload: object = None, brief: object = False, **options: Any
+        self, type: str, goal: str, payload: object = None, brief: bool = False, **options: Any
     ) -> dict[str, object]:
-        if not isinstance(brief, bool):
-            raise InputError("brief must be true or false")
-        context = self._brief(goal) if brief and isinstance(goal, str) else None
+        context = self._brief(goal) if brief else None
         handle = self._queue().submit(type, payload, goal=goal, peer=self._peer, context=context, **options)
         alone = {"note": "Persistence is off, so only this server's client can claim it, and only until it ends."}
         return {"id": handle.id, **({} if self._url else alone)}
 
     def claim_task(self, type: str, lease: float = _LEASE) -> dict[str, object]:
-        task = self._queue().claim(type, agent=_AGENT, lease=check_amount(lease, "lease"))
+        task = self._queue().claim(type, agent=_AGENT, lease=lease)
         if task is None:
             return {"id": None, "note": "No task of this type can start now."}
         return {name: getattr(task, name) for name in ("id", "token", "type", "goal", "payload", "context", "attempt")}
@@ -102,8 +96,6 @@ class Tasks:
         return {"id": id, "status": queue.info(id).status}
 
     def task_status(self, id: str, wait: float = 0) -> dict[str, object]:
-        if check_amount(wait, "wait", zero=True) > _LONGEST_WAIT:
-            raise InputError(f"wait must be at most {_LONGEST_WAIT} seconds; call again to wait longer")
         queue = self._queue()
         if wait:
             with suppress(ResultTimeout, TaskFailed):

@@ -4,21 +4,18 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.errors import InputError
 from hermes_synapse.hosts.mcp.guard import Guard
 from hermes_synapse.hosts.mcp.tasks import TASK_TOOLS, Tasks
-from hermes_synapse.hosts.tool_schemas import Tool
-from hermes_synapse.hosts.tools import TOOLS, Caller, Resident, Tools
+from hermes_synapse.hosts.tool_schemas import TOOLS, text, tool
+from hermes_synapse.hosts.tools import Tools
 from hermes_synapse.privacy import door
 
-_REDACT = Tool(
+_REDACT = tool(
     "Replace the keys, passwords, e-mail addresses and phone numbers in a text with [REDACTED:kind].",
-    {
-        "type": "object",
-        "properties": {"text": {"type": "string"}},
-        "required": ["text"],
-        "additionalProperties": False,
-    },
+    "text",
+    text=text("The text to clean."),
 )
 
 
@@ -34,20 +31,18 @@ class Toolbox:
         # Procedures are the owner's, and a task may carry the owner's brief.
         withheld = () if caller.is_owner_alone(resident.config) else ("skills", *TASK_TOOLS)
         self.offered = {
-            name: tool for name, tool in tools.items() if name not in withheld and (caller.teaches or not tool.writes)
+            name: each for name, each in tools.items() if name not in withheld and (caller.teaches or not each.writes)
         }
 
     def call(self, name: str, arguments: Mapping[str, Any] | None) -> str:
         if name not in self.offered:
             raise InputError(f"there is no tool {name!r} here; there are {', '.join(self.offered)}")
         if name == "redact":
-            if not isinstance(text := self._given(name, arguments)["text"], str):
-                raise InputError("text must be text")
-            return self.redactor.redact(text)
+            return self.redactor.redact(_REDACT.checked(name, arguments)["text"])
         if self._guard:
             self._guard.check()
         if name in TASK_TOOLS:
-            return self._tasks.call(name, self._given(name, arguments))
+            return self._tasks.call(name, TASK_TOOLS[name].checked(name, arguments))
         self._sync()
         return self._memory.call(name, arguments)
 
@@ -56,16 +51,6 @@ class Toolbox:
             self._tasks.close()
         finally:
             self._resident.close()
-
-    def _given(self, name: str, arguments: Mapping[str, Any] | None) -> dict[str, Any]:
-        """Checks the names only: the queue checks the values, as it does for every caller."""
-        schema = self.offered[name].parameters
-        given = {key: value for key, value in (arguments or {}).items() if value is not None}
-        if missing := [key for key in schema["required"] if key not in given]:
-            raise InputError(f"{name} needs the argument {missing[0]}")
-        if unknown := [key for key in given if key not in schema["properties"]]:
-            raise InputError(f"{name} has no argument {unknown[0]!r}; it has {', '.join(schema['properties'])}")
-        return given
 
     def _sync(self) -> None:
         with self._syncing:
