@@ -1,6 +1,7 @@
 import json
 import os
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from importlib import metadata
@@ -63,6 +64,11 @@ def test_a_full_installation_is_found_and_left_untouched(hermes_home):
     assert {"core", "hermes history", "hermes plugin", "openclaw history", "openclaw server"} <= found.keys()
     assert all("format" in found[name] for name in ("memory store", "skills store", "task queue"))
     assert not findings("problem") and files(hermes_home) == before
+
+    (hermes_home / "config.yaml").write_text("memory: {provider: hermes-synapse}")
+    assert "provider alone" in findings("ok")["hermes plugin"]
+    settings(hermes_home, "persistence: false")
+    assert "persistence is off" in findings("problem")["hermes plugin"]
 
     (hermes_home / "config.yaml").write_text("plugins: {enabled: []}")
     file = OpenClaw.find().settings
@@ -139,3 +145,28 @@ def test_a_job_without_its_script_is_a_problem(hermes_home):
     assert "job morning" in findings("ok")
     job.script(hermes_home).unlink()
     assert "Fix: add it again" in run("doctor").stdout
+
+
+@pytest.mark.parametrize(("module", "name"), [("hermes_synapse._core", "core"), ("Stemmer", "dependency")])
+def test_an_installation_that_does_not_load_is_a_finding(module, name):
+    code = f"import runpy, sys; sys.modules[{module!r}] = None; runpy.run_module('hermes_synapse', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", code, "doctor", "--json"], capture_output=True, encoding="utf-8")
+    assert [
+        each["name"] for each in json.loads(done.stdout)["findings"] if each["fix"] and each["status"] != "off"
+    ] == [name]
+    assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_a_server_whose_history_is_gone_is_a_problem():
+    agent = OpenClaw.find().state / "agents" / "ops"
+    agent.mkdir(parents=True)
+    run("install", "openclaw", "--agent", "ops")
+    agent.rmdir()
+    assert "is gone" in findings("problem")["openclaw server"]
+    run("install", "openclaw")
+    assert not findings("problem")
+
+
+def test_a_target_that_lacks_its_variable_is_a_problem(hermes_home):
+    settings(hermes_home, "delivery: {targets: {team: {kind: webhook, url_env: UNSET}, log: {kind: file, path: a}}}")
+    assert "UNSET" in findings("problem")["target team"] and "target log" in findings("ok")

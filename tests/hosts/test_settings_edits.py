@@ -1,7 +1,7 @@
 import pytest
 
 from hermes_synapse.config import Config
-from hermes_synapse.errors import InputError
+from hermes_synapse.errors import InputError, StorageError
 from hermes_synapse.hosts.installing import link_and_persist
 from hermes_synapse.hosts.yaml_edits import YamlText
 
@@ -19,6 +19,9 @@ KEYS = ("plugins", "enabled")
         ("plugins: {enabled: [a], x: 1} # c\n", ["a", "s"], "plugins: {enabled: [a, s], x: 1} # c\n"),
         ("plugins:\n  enabled:\n  - a # c\nb: 1\n", ["a", "s"], "plugins:\n  enabled:\n  - a # c\n  - s\nb: 1\n"),
         ("plugins:\n  enabled:\n  - s\n  - a # c\n", ["a"], "plugins:\n  enabled:\n  - a # c\n"),
+        ("plugins: {x: 1}\nplugins:\n  enabled: [a]\n", ["s"], "plugins: {x: 1}\nplugins:\n  enabled: [s]\n"),
+        ("b: &b {x: 1}\nplugins:\n  <<: *b\n", ["s"], "b: &b {x: 1}\nplugins:\n  enabled: [s]\n  <<: *b\n"),
+        ("---\na: 1\n...\n", ["s"], "---\na: 1\nplugins:\n  enabled: [s]\n...\n"),
         ("plugins:\n  enabled: # c\n    - s\n", [], "plugins:\n  enabled: [] # c\n"),
     ],
 )
@@ -40,3 +43,11 @@ def test_owners_are_added_to_a_file_as_it_was_saved(tmp_path, encoding):
     assert file.read_bytes() == '# größe\r\nOwner: ["Telegram:1", "slack:U2"]\r\npersistence: true\r\n'.encode(encoding)
     assert Config.load(tmp_path).owner == ("local", "telegram:1", "slack:U2")
     assert link_and_persist(tmp_path, ["slack:U2"]) is None
+
+
+def test_a_file_that_changed_after_it_was_read_is_not_overwritten(tmp_path):
+    change = link_and_persist(tmp_path, [])
+    (tmp_path / "synapse.yaml").write_bytes(b"owner: slack:U2")
+    with pytest.raises(StorageError, match="changed meanwhile"):
+        change.make()
+    assert (tmp_path / "synapse.yaml").read_bytes() == b"owner: slack:U2"

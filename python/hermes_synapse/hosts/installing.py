@@ -1,14 +1,19 @@
 """What installers share: changes that can be named before they are made, and edits to people's settings files."""
 
 import os
+import re
 import stat
+import sys
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hermes_synapse._base.files import read_text, sniff_encoding, write_private
 from hermes_synapse._base.settings import convert, setting_name
 from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, parse_peer
+from hermes_synapse.errors import StorageError
 from hermes_synapse.hosts.yaml_edits import Keys, YamlText
 
 
@@ -18,19 +23,23 @@ class Change(NamedTuple):
     make: Callable[[], object]
 
 
-def read_yaml(file: Path) -> YamlText:
+def text_of(file: Path) -> str:
     """A file that does not exist reads as empty."""
-    return YamlText(read_text(file) if file.exists() else "", os.fspath(file))
+    return read_text(file) if file.exists() else ""
+
+
+def read_yaml(file: Path) -> YamlText:
+    return YamlText(text_of(file), os.fspath(file))
 
 
 def set_in_yaml(file: Path, values: Mapping[Keys, object]) -> Change | None:
     """Give these settings these values, and leave every other line as it is. None if they have them already."""
-    document = read_yaml(file)
+    document = old = read_yaml(file)
     due = {keys: value for keys, value in values.items() if document.get(keys) != value}
     for keys, value in due.items():
         document = document.with_value(keys, value)
     names = " and ".join(".".join(keys) for keys in due)
-    return Change(f"set {names} in {file}", lambda: rewrite(file, document.text)) if due else None
+    return Change(f"set {names} in {file}", lambda: rewrite(file, old.text, document.text)) if due else None
 
 
 def link_and_persist(home: Path, owners: Iterable[str]) -> Change | None:
@@ -45,15 +54,32 @@ def link_and_persist(home: Path, owners: Iterable[str]) -> Change | None:
     return set_in_yaml(file, {**({owner: [*linked, *new]} if new else {}), persistence: True})
 
 
-def rewrite(file: Path, text: str) -> None:
-    """Replace a user's file atomically. Its encoding, line ends and mode stay, and so does a link to it."""
+def rewrite(file: Path, old: str, new: str) -> None:
+    """Turn a user's file from the text `old` into `new`, atomically.
+
+    Its encoding, mode and owner stay, and so do the end of each line and any link to it.
+    """
     file = Path(os.path.realpath(file))
+    if text_of(file) != old:  # The host writes it too, and a question may have waited long for its answer.
+        raise StorageError(f"{file} was changed meanwhile, and is left as it is; run this again")
     if not file.exists():
-        write_private(file, text.encode())
+        write_private(file, new.encode())
         return
-    old, mode = file.read_bytes(), stat.S_IMODE(file.stat().st_mode)
-    encoding, mark = sniff_encoding(old)
-    if "\r\n".encode(encoding) in old:
-        text = text.replace("\n", "\r\n")
-    write_private(file, mark + text.encode(encoding))
-    file.chmod(mode)
+    saved, status = file.read_bytes(), file.stat()
+    encoding, mark = sniff_encoding(saved)
+    write_private(file, mark + _with_line_ends(new, saved[len(mark) :].decode(encoding)).encode(encoding))
+    if sys.platform != "win32":
+        with suppress(PermissionError):  # Only root can, and under `sudo` the host would lose its file.
+            os.chown(file, status.st_uid, status.st_gid)
+    file.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _with_line_ends(text: str, saved: str) -> str:
+    """A line that `saved` has keeps its end, and a new one gets the commonest."""
+    parts = re.split(r"(\r\n?|\n)", saved)
+    usual = max(Counter(parts[1::2]).most_common(1), default=("\n",))[0]
+    ends: dict[str, deque[str]] = defaultdict(deque)
+    for line, end in zip(parts[::2], parts[1::2], strict=False):
+        ends[line].append(end)
+    *lines, last = text.split("\n")
+    return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last

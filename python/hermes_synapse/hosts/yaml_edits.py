@@ -16,10 +16,18 @@ class YamlText:
 
     def __init__(self, text: str, name: str) -> None:
         from ruamel.yaml import YAML
+        from ruamel.yaml.constructor import SafeConstructor
         from ruamel.yaml.error import YAMLError
+
+        class LastWins(SafeConstructor):
+            """Hermes Agent takes a name that occurs twice, as it does when a block was pasted in at the end."""
+
+            def check_mapping_key(self, *_: Any) -> bool:
+                return True
 
         self.text, self._name = text, name
         reader = YAML(typ="safe", pure=True)
+        reader.Constructor = LastWins
         try:
             self._data, self._root = reader.load(text), reader.compose(text)
         except (YAMLError, RecursionError, ValueError) as error:
@@ -56,9 +64,11 @@ class YamlText:
         for key in keys:
             if node.id != "mapping" or node.flow_style:
                 break
-            pair = next((pair for pair in node.value if pair[0].value == key), None)
+            pair = next((pair for pair in reversed(node.value) if pair[0].value == key), None)
             if pair is None:
-                at = len(text) if node is self._root else text.index("\n", colon) + 1
+                # The root ends before a closing `...`, and else with the text.
+                last = len(text) if node.end_mark.index == len(self.text) else node.end_mark.index
+                at = last if node is self._root else text.index("\n", colon) + 1
                 return text[:at] + _block({key: wanted[key]}, node.value[0][0].start_mark.column) + text[at:]
             node, colon, old, wanted = pair[1], text.index(":", pair[0].end_mark.index), old[key], wanted[key]
         if node.id == "sequence" and not node.flow_style:

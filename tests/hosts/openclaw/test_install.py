@@ -45,6 +45,8 @@ def host():
         COMMENTED.encode(),
         COMMENTED.replace("\n", "\r\n").encode("utf-8-sig"),
         COMMENTED.encode("utf-16"),
+        COMMENTED.replace("\n", "\r\n", 3).encode(),
+        COMMENTED.replace("\n", "\r").encode(),
         b"{}",
         b'{"a":1}',
         b"{\n\ta: 1 // last\n}",
@@ -94,12 +96,30 @@ def test_broken_settings_are_refused_before_any_change(host, hermes_home, text, 
     assert host.settings.read_text() == text and not (hermes_home.exists() or host.skill.exists())
 
 
-def test_somebody_elses_skill_is_left_alone(host):
-    host.skill.parent.mkdir(parents=True)
-    host.skill.write_text("mine")
-    assert "not ours" in run("install", "openclaw", status=2)
+def test_an_edited_skill_is_left_alone(host):
+    run("install", "openclaw")
+    edited = host.skill.read_bytes().replace(b"# Memory", b"# My memory")
+    host.skill.write_bytes(edited)
+    assert "left alone" in run("install", "openclaw")
     run("uninstall", "openclaw")
-    assert host.skill.read_text() == "mine"
+    assert host.skill.read_bytes() == edited
+
+
+def test_an_update_keeps_the_agent_the_guard_and_the_users_own_options(host):
+    for agent in ("main", "ops"):
+        write_sqlite(host.state / "agents" / agent, "one", events("Hello"))
+    run("install", "openclaw", "--agent", "ops", "--no-guard")
+    host.settings.write_bytes(host.settings.read_bytes().replace(b'"mcp",', b'"mcp", "--read-only",'))
+    run("install", "openclaw")
+    assert host.entry()["args"][3:] == ["--from", str(host.state / "agents" / "ops"), "--read-only"]
+    run("install", "openclaw", "--agent", "main", "--guard")
+    assert host.entry()["args"][3:] == ["--from", str(host.state / "agents" / "main"), "--guard", "--read-only"]
+
+
+def test_settings_of_nothing_but_a_comment_keep_it(host):
+    host.settings.write_bytes(b"// later")
+    run("install", "openclaw")
+    assert host.settings.read_bytes().startswith(b"// later\n{") and host.entry()
 
 
 def test_profiles_agents_and_variables_choose_the_place(hermes_home, tmp_path, monkeypatch):

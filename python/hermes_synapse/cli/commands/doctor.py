@@ -19,10 +19,8 @@ def command(store: Path | None, as_json: bool) -> None:
     The exit status is 1 if there is a problem.
     """
     from hermes_synapse.hosts.doctor import examine
-    from hermes_synapse.privacy import redact
 
-    # The built-in filter, since the settings may be what is broken. An error can quote a value from them.
-    findings = [each._replace(detail=redact(each.detail)) for each in examine(store)]
+    findings = examine(store)
     problems = sum(each.status == "problem" for each in findings)
     if as_json:
         print_json({"ok": not problems, "findings": [each._asdict() for each in findings]})

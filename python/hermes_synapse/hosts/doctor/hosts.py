@@ -9,7 +9,7 @@ from hermes_synapse._base.files import read_text
 from hermes_synapse.app.jobs import describe
 from hermes_synapse.config import Config
 from hermes_synapse.cron.jobs.job import all_jobs
-from hermes_synapse.errors import InputError
+from hermes_synapse.errors import InputError, SynapseError
 from hermes_synapse.hosts.doctor.finding import Finding, attempt
 from hermes_synapse.hosts.doctor.package import NAME, needed
 from hermes_synapse.hosts.doctor.stores import peek
@@ -37,12 +37,16 @@ def _plugin(home: Path, python: Path | None) -> Finding:
     name, fix, folder = "hermes plugin", "hermes-synapse install hermes", installer.plugin_folder(home)
     settings = read_yaml(home / "config.yaml")
     enabled, disabled = (NAME in as_list(settings.get(("plugins", key))) for key in ("enabled", "disabled"))
-    if not (enabled or folder.exists()):
+    is_provider = settings.get(("memory", "provider")) == NAME
+    if not (enabled or is_provider or folder.exists()):
         return Finding(name, "off", "not installed", fix)
     if not all(any(folder.glob(pattern)) for pattern in ("__init__.py", "plugin.yaml", "wheels/*.whl")):
         return Finding(name, "problem", f"files are missing from {folder}", fix)
-    if disabled or not enabled:
+    has_hooks = enabled and not disabled
+    if not (has_hooks or is_provider):
         return Finding(name, "problem", f"it is not enabled in {home / 'config.yaml'}", fix)
+    if _keeps_nothing(home):
+        return Finding(name, "problem", "it does nothing while persistence is off", fix)
     if (version := read_yaml(folder / "plugin.yaml").get(("version",))) != metadata.version(NAME):
         return Finding(name, "problem", f"it is version {version}, and this is {metadata.version(NAME)}", fix)
     if python:
@@ -50,7 +54,14 @@ def _plugin(home: Path, python: Path | None) -> Finding:
             installer.check_fit(given_wheels(folder / "wheels"), python)
         except InputError as error:
             return Finding(name, "problem", str(error), fix)
-    return Finding(name, "ok", f"{version} in {folder}")
+    return Finding(name, "ok", f"{version} in {folder}{'' if has_hooks else ', as the memory provider alone'}")
+
+
+def _keeps_nothing(home: Path) -> bool:
+    try:
+        return Config.load(home).store is None
+    except SynapseError:
+        return False  # That is a finding of its own.
 
 
 def check_openclaw(config: Config) -> Iterator[Finding]:
@@ -87,7 +98,11 @@ def _server(host: OpenClaw, config: Config) -> Finding:
     if not host.skill_is_current():
         return Finding(name, "problem", f"the skill {host.skill} is missing or out of date", fix)
     home = as_name(as_object(entry.get("env")).get("HERMES_HOME")) or config.home
-    guard = "with" if "--guard" in as_list(entry.get("args")) else "without"
+    if (options := host.options()) is None:
+        return Finding(name, "problem", "its arguments do not start our server", fix)
+    if options.history and not options.history.exists():
+        return Finding(name, "problem", f"its history {options.history} is gone", fix)
+    guard = "with" if options.guard else "without"
     return Finding(name, "ok", f"{guard} the guard, on the settings in {home}")
 
 

@@ -6,12 +6,19 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from importlib import metadata
+from importlib import import_module, metadata
 
 from hermes_synapse.hosts.doctor.finding import Finding
 
 NAME = "hermes-synapse"
 
+_MODULES = {
+    "numpy": "numpy",
+    "rich": "rich",
+    "PyStemmer": "Stemmer",
+    "cronsim": "cronsim",
+    "ruamel.yaml": "ruamel.yaml",
+}
 _FOR_DEVELOPERS = ("test", "bench", "lint")
 _REQUIREMENT = re.compile(r"""([\w.-]+).*\bextra *== *["']([\w-]+)["']""")
 
@@ -20,6 +27,7 @@ def check() -> Iterator[Finding]:
     python = f"Python {platform.python_version()} ({sys.executable})"
     yield Finding(NAME, "ok", f"{metadata.version(NAME)} on {python}")
     yield _core()
+    yield from _dependencies()
     yield _sqlite()
     for extra, packages in _extras().items():
         versions = {name: _version(name) for name in packages}
@@ -45,6 +53,17 @@ def _core() -> Finding:
     except ImportError as error:
         return Finding("core", "problem", f"it does not load: {error}", f"pip install --force-reinstall path/to/{NAME}")
     return Finding("core", "ok", f"{vector_path()} path on {platform.machine()}")
+
+
+def _dependencies() -> Iterator[Finding]:
+    for name, module in _MODULES.items():
+        try:
+            import_module(module)
+        except ImportError as error:
+            cause = str(error).strip().partition("\n")[0]
+            yield Finding(
+                "dependency", "problem", f"{name} does not load: {cause}", f"pip install --force-reinstall {name}"
+            )
 
 
 def _sqlite() -> Finding:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from hermes_synapse.config import SETTINGS_FILE, Config
+from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, Config
 from hermes_synapse.context.briefs import BriefSettings
 from hermes_synapse.context.topics.settings import TopicSettings
-from hermes_synapse.cron.delivery.settings import DeliverySettings
+from hermes_synapse.cron.delivery.settings import DeliverySettings, open_target
 from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.cron.watchdog.loop import WatchdogSettings
 from hermes_synapse.dispatch.node import Settings
 from hermes_synapse.errors import InputError, SynapseError
-from hermes_synapse.hosts.doctor.finding import Finding
+from hermes_synapse.hosts.doctor.finding import Finding, attempt
 from hermes_synapse.hosts.doctor.package import needed
 from hermes_synapse.hosts.hermes.settings import PluginSettings
 from hermes_synapse.memory.settings import MemorySettings
@@ -21,7 +21,6 @@ from hermes_synapse.skills.settings import SkillSettings
 
 _PLAIN_BLOCKS: dict[str, type] = {
     "brief": BriefSettings,
-    "delivery": DeliverySettings,
     "dispatch": Settings,
     "memory": MemorySettings,
     "plugin": PluginSettings,
@@ -41,7 +40,10 @@ def check(config: Config) -> Iterator[Finding]:
             yield Finding("settings", "problem", str(error), f"correct the block `{block}` in {file}")
     if sound:
         yield Finding("settings", "ok", str(file) if file.is_file() else f"the defaults, since there is no {file}")
-    yield Finding("owner", "ok", ", ".join(config.owner))
+    if config.owner == (LOCAL_PEER,):
+        yield Finding("owner", "off", "no chat account is linked", f"write `owner: [platform:user_id]` in {file}")
+    else:
+        yield Finding("owner", "ok", ", ".join(config.owner))
     if not config.filter_enabled:
         detail = "it is off, so secrets are stored and passed on as they are"
         yield Finding("filter", "problem", detail, "unset HERMES_SENSITIVE_FILTER_ENABLED")
@@ -52,6 +54,9 @@ def _check_block(block: str, config: Config) -> Iterator[Finding]:
         config.section(block, _PLAIN_BLOCKS[block])
     elif block == "privacy" and config.filter_enabled:
         door(config)
+    elif block == "delivery":
+        for name in config.section(block, DeliverySettings).targets:
+            yield from attempt(f"target {name}", _check_target(name, config), "correct it under delivery.targets")
     elif block == "report":
         config.section(block, ReportSettings).zone(config)
     elif block == "embed" and config.section(block, EmbedSettings).enabled:
@@ -62,3 +67,8 @@ def _check_block(block: str, config: Config) -> Iterator[Finding]:
             raise InputError("the llm settings need both base_url and model")
         if model.model:
             yield from needed("llm", "language model")
+
+
+def _check_target(name: str, config: Config) -> Iterator[Finding]:
+    open_target(name, config)
+    yield Finding(f"target {name}", "ok", "its settings are complete")

@@ -2,18 +2,44 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hermes_synapse._base.files import read_text, write_private
+from hermes_synapse._base.seals import is_the_users, sealed
 from hermes_synapse.errors import InputError, StorageError
-from hermes_synapse.hosts.installing import Change, rewrite
+from hermes_synapse.hosts.installing import Change, rewrite, text_of
 from hermes_synapse.hosts.openclaw.json5 import Json5Text
+from hermes_synapse.transcripts.values import as_list
 
 _ENTRY = ("mcp", "servers", "hermes-synapse")
 _SKILL = Path(__file__).with_name("SKILL.md")
-_SIGNATURE = "Written by `hermes-synapse install openclaw`"
+
+
+class ServerOptions(NamedTuple):
+    """What follows `hermes-synapse mcp` in the entry."""
+
+    history: Path | None
+    guard: bool
+    others: list[str]
+    """The user's own, such as `--read-only`."""
+
+    @classmethod
+    def parse(cls, words: Iterable[str]) -> "ServerOptions":
+        history, others, rest = "", [], iter(words)
+        for word in rest:
+            if word.partition("=")[0] == "--from":
+                history = word.partition("=")[2] or next(rest, "")
+            else:
+                others.append(word)
+        own = [word for word in others if word != "--guard"]
+        return cls(Path(history).expanduser() if history else None, own != others, own)
+
+    def words(self) -> list[str]:
+        return [*(["--from", os.fspath(self.history)] if self.history else []), *["--guard"] * self.guard, *self.others]
 
 
 class OpenClaw(NamedTuple):
@@ -38,28 +64,33 @@ class OpenClaw(NamedTuple):
         return self.state / "skills" / "hermes-synapse-memory" / "SKILL.md"
 
     def skill_is_current(self) -> bool:
-        return self.skill.is_file() and read_text(self.skill) == read_text(_SKILL)
+        """One that the user wrote or edited counts as current."""
+        return is_the_users(self.skill) or text_of(self.skill) == self._skill_text()
 
     def entry(self) -> dict[str, Any] | None:
         """What the settings say of our server."""
         entry = self._read().get(_ENTRY)
         return entry if isinstance(entry, dict) else None
 
-    def history(self, agent: str | None) -> Path:
-        if agent is None:
-            return self.state
-        known = sorted(path.name for path in self.state.glob("agents/*") if path.is_dir())
-        if agent not in known:
-            raise InputError(f"OpenClaw has no agent {agent!r}; it has {', '.join(known) or 'none yet'}")
-        return self.state / "agents" / agent
+    def options(self) -> ServerOptions | None:
+        """Those of the installed server."""
+        words = [word for word in as_list((self.entry() or {}).get("args")) if isinstance(word, str)]
+        return ServerOptions.parse(words[words.index("mcp") + 1 :]) if "mcp" in words else None
 
-    def installation(self, home: Path, history: Path, guard: bool) -> list[Change | None]:
+    def chosen_options(self, agent: str | None, guard: bool | None) -> ServerOptions:
+        """What is not given stays as it was installed, unless that history is gone."""
+        options = self.options() or ServerOptions(None, guard=True, others=[])
+        history = self._agent_folder(agent) if agent is not None else options.history
+        return options._replace(
+            history=history if history and history.exists() else self.state,
+            guard=options.guard if guard is None else guard,
+        )
+
+    def installation(self, home: Path, options: ServerOptions) -> list[Change | None]:
         """`home` is the Hermes home. What else the user has put into the entry stays."""
-        if self.skill.exists() and not self._skill_is_ours():
-            raise InputError(f"{self.skill} is not ours; move it away first")
         values = {
             ("command",): sys.executable,
-            ("args",): ["-m", "hermes_synapse", "mcp", "--from", os.fspath(history), *(["--guard"] if guard else [])],
+            ("args",): ["-m", "hermes_synapse", "mcp", *options.words()],
             # Python imports from its working folder, so that must not be the workspace, where the model writes.
             ("cwd",): os.fspath(self.state),
             ("env", "HERMES_HOME"): os.fspath(home.absolute()),
@@ -68,24 +99,29 @@ class OpenClaw(NamedTuple):
         for keys, value in reversed(values.items()):  # Each new one goes in first place.
             if new.get(_ENTRY + keys) != value:
                 new = new.with_value(_ENTRY + keys, value)
-        write = Change(f"write {self.skill}", lambda: write_private(self.skill, _SKILL.read_bytes()))
+        write = Change(f"write {self.skill}", lambda: write_private(self.skill, self._skill_text().encode()))
         return [None if self.skill_is_current() else write, self._edit("set", old, new)]
 
     def removal(self) -> list[Change | None]:
-        old = self._read()
+        old, is_ours = self._read(), self.skill.exists() and not is_the_users(self.skill)
         delete = Change(f"delete {self.skill}", self._delete_skill)
-        return [self._edit("remove", old, old.without(_ENTRY)), delete if self._skill_is_ours() else None]
+        return [self._edit("remove", old, old.without(_ENTRY)), delete if is_ours else None]
+
+    def _agent_folder(self, agent: str) -> Path:
+        known = sorted(path.name for path in self.state.glob("agents/*") if path.is_dir())
+        if agent not in known:
+            raise InputError(f"OpenClaw has no agent {agent!r}; it has {', '.join(known) or 'none yet'}")
+        return self.state / "agents" / agent
 
     def _read(self) -> Json5Text:
-        text = read_text(self.settings) if self.settings.exists() else ""
-        return Json5Text(text if text.strip() else "{}\n", os.fspath(self.settings))
+        return Json5Text(text_of(self.settings), os.fspath(self.settings))
 
     def _edit(self, verb: str, old: Json5Text, new: Json5Text) -> Change | None:
-        change = Change(f"{verb} {'.'.join(_ENTRY)} in {self.settings}", lambda: rewrite(self.settings, new.text))
-        return None if new.text == old.text else change
+        edit = partial(rewrite, self.settings, old.text, new.text)
+        return None if new.text == old.text else Change(f"{verb} {'.'.join(_ENTRY)} in {self.settings}", edit)
 
-    def _skill_is_ours(self) -> bool:
-        return self.skill.is_file() and _SIGNATURE in read_text(self.skill)
+    def _skill_text(self) -> str:
+        return sealed(self.skill, read_text(_SKILL))
 
     def _delete_skill(self) -> None:
         try:

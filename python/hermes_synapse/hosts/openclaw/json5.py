@@ -34,12 +34,13 @@ class _Member(NamedTuple):
 
 
 class Json5Text:
-    """`text` holds an object. `name` names it in errors."""
+    """`text` holds an object, or nothing but comments. `name` names it in errors."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self._name = text, name
         try:
-            self._root = self._parse(self._skip(0))
+            start = self._skip(0)
+            self._root = self._parse(start) if start < len(text) else _Node(start, start, {}, [])
         except RecursionError:
             raise InputError(f"{name} is nested too deeply") from None
         if (end := self._skip(self._root.end)) < len(text):
@@ -52,6 +53,9 @@ class Json5Text:
 
     def with_value(self, keys: Keys, value: object) -> "Json5Text":
         path, text = self._path(keys), self.text
+        if self._root.start == len(text):
+            ended = text if text.endswith("\n") or not text else f"{text}\n"
+            return Json5Text(ended + "{}\n", self._name).with_value(keys, value)
         node, missing = path[-1], keys[len(path) - 1 :]
         margin = self._margin(node.start)
         if not missing:
