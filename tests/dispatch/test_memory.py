@@ -132,7 +132,7 @@ def test_settings_come_from_the_home_unless_given(hermes_home):
     with pytest.raises(InputError, match="capacity must be"):
         Dispatcher()
     (hermes_home / "synapse.yaml").write_text("dispatch:\n  capacity: 1\n")
-    with Dispatcher(capacity=2, when_full="error") as d:
+    with Dispatcher(capacity=2, on_full="error") as d:
         assert len(d.submit_many("t", range(2))) == 2
 
 
@@ -156,7 +156,7 @@ def test_settings_come_from_the_home_unless_given(hermes_home):
         (lambda d: d.limit("t", rate=0), "rate must be"),
         (lambda d: d.tasks(status="dead"), "status must be one of"),
         (lambda d: Dispatcher("tasks.db"), "URL must look like"),
-        (lambda d: Dispatcher(when_full="drop"), "when_full must be"),
+        (lambda d: Dispatcher(on_full="drop"), "on_full must be"),
     ],
 )
 def test_a_bad_argument_is_named_and_changes_nothing(call, cause):

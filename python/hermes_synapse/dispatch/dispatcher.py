@@ -35,7 +35,7 @@ class Dispatcher:
 
     `url` is None for this process's memory, `sqlite:///tasks.db` for one machine, or `nats://host:4222` for many.
     `briefer(task)` runs once, at submit, and its text reaches the worker as `task.context`. Each attempt is reported on
-    `router`. A queue with `capacity` unfinished tasks makes a submit wait, or raise QueueFull (`when_full="error"`).
+    `router`. A queue with `capacity` unfinished tasks makes a submit wait, or raise QueueFull (`on_full="error"`).
     `lease`, `retention` and `id_retention` are seconds; they and `capacity` default to the `dispatch` settings.
     """
 
@@ -47,13 +47,13 @@ class Dispatcher:
         briefer: Callable[[Task], str] | None = None,
         router: "Router | None" = None,
         capacity: int | None = None,
-        when_full: Literal["block", "error"] = "block",
+        on_full: Literal["block", "error"] = "block",
         retention: float | None = None,
         id_retention: float | None = None,
         config: Config | None = None,
     ) -> None:
-        if when_full not in ("block", "error"):
-            raise InputError(f'when_full must be "block" or "error", not {when_full!r}')
+        if on_full not in ("block", "error"):
+            raise InputError(f'on_full must be "block" or "error", not {on_full!r}')
         if briefer is not None and not callable(briefer):
             raise InputError("briefer must be a function that is given a task and returns text")
         config = config or Config.load()
@@ -66,7 +66,7 @@ class Dispatcher:
         chosen = {name: value for name, value in given.items() if value is not None}
         settings = replace(config.section("dispatch", Settings), **chosen)
         self._node = node = Node(url, settings, Journal(config, router))
-        self._intake = node.intake = Intake(node, briefer, settings.capacity, when_full == "block")
+        self._intake = node.intake = Intake(node, briefer, settings.capacity, on_full == "block")
         self._workforce = Workforce(node)
         self._keeper = Keeper(node)
         self._closing = threading.Lock()

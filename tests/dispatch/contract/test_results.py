@@ -50,7 +50,7 @@ def test_as_completed_follows_the_order_of_ending(d):
 
 
 def test_as_completed_submits_only_so_far_ahead(connect):
-    d = connect(capacity=5, when_full="error")
+    d = connect(capacity=5, on_full="error")
     d.worker("t", echo)
     outcomes = d.as_completed((d.submit("t", number) for number in range(60)), ahead=5, timeout=PATIENCE)
     assert sorted(info.result for info in outcomes) == list(range(60))

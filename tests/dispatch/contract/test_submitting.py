@@ -131,7 +131,7 @@ def test_a_task_with_no_worker_waits_and_says_so(d, caplog):
 
 
 def test_a_full_queue_refuses_and_evicts_nothing(connect):
-    d = connect(capacity=3, when_full="error")
+    d = connect(capacity=3, on_full="error")
     handles = d.submit_many("t", range(3), ids=["a", "b", "c"])
     with pytest.raises(QueueFull, match="capacity of 3"):
         d.submit("t", 3)

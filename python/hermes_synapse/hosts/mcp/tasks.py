@@ -111,7 +111,7 @@ class Tasks:
         with self._lock, ExitStack() as opening:
             if self._dispatcher is None:
                 router = opening.enter_context(tracing_router(self._config))
-                self._dispatcher = Dispatcher(self._url, router=router, when_full="error", config=self._config)
+                self._dispatcher = Dispatcher(self._url, router=router, on_full="error", config=self._config)
                 opening.enter_context(self._dispatcher)
                 self._opened = opening.pop_all()
             return self._dispatcher
