@@ -150,14 +150,27 @@ bool syn_batch_stem(syn_batch *batch, syn_lexicon *stems, const uint32_t *stem_i
     return true;
 }
 
-size_t syn_batch_joined_bound(const syn_batch *batch, size_t text) {
+size_t syn_batch_joined_bound(const syn_batch *batch, size_t text, bool tails) {
     size_t size = SYN_TOKEN_PAD;
     for (size_t i = syn_batch_start(batch, text); i < batch->texts.items[text].end; i++)
         size += syn_lexicon_word(&batch->words, batch->ids.items[i]).size + 1;
+    return tails ? 2 * size : size; /* The mark is shorter than the head that it replaces. */
+}
+
+static size_t join_tails(const syn_batch *batch, size_t text, uint8_t *out) {
+    size_t size = 0;
+    for (size_t i = syn_batch_start(batch, text); i < batch->texts.items[text].end; i++) {
+        syn_word word = syn_lexicon_word(&batch->words, batch->ids.items[i]);
+        if (!syn_may_be_compound(word)) continue;
+        memcpy(out + size, SYN_TAIL_MARK, sizeof SYN_TAIL_MARK - 1);
+        size += sizeof SYN_TAIL_MARK - 1;
+        for (size_t at = word.size; at-- > SYN_SHORTEST_HEAD;) out[size++] = word.bytes[at];
+        out[size++] = ' ';
+    }
     return size;
 }
 
-size_t syn_batch_join(const syn_batch *batch, size_t text, uint8_t *out) {
+size_t syn_batch_join(const syn_batch *batch, size_t text, bool tails, uint8_t *out) {
     size_t size = 0;
     for (size_t i = syn_batch_start(batch, text); i < batch->texts.items[text].end; i++) {
         syn_word word = syn_lexicon_word(&batch->words, batch->ids.items[i]);
@@ -165,6 +178,7 @@ size_t syn_batch_join(const syn_batch *batch, size_t text, uint8_t *out) {
         size += word.size;
         out[size++] = ' ';
     }
+    if (tails && syn_may_be_german(batch->texts.items[text].traits)) size += join_tails(batch, text, out + size);
     return size ? size - 1 : 0;
 }
 

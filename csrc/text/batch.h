@@ -5,7 +5,13 @@
 #include "text/lexicon.h"
 
 /* The languages that have a stemmer are the lowest bits of the traits. Bit 0 is English. */
-enum { SYN_STEMMERS = 3, SYN_LANGUAGES = (1 << SYN_STEMMERS) - 1 };
+enum { SYN_STEMMERS = 3, SYN_LANGUAGES = (1 << SYN_STEMMERS) - 1, SYN_GERMAN = 1 << 1 };
+
+/* The letters of a German compound's first and last part, as in Gas-rechnung and Zahn-arzt. Shorter tails are mostly
+ * chance: Kul-tur is no Tür. */
+enum { SYN_SHORTEST_HEAD = 3, SYN_SHORTEST_TAIL = 4 };
+
+#define SYN_TAIL_MARK "\xC2\xA7" /* a section sign, which is in no word */
 
 /* Traits of a word. A text has those of all its words. */
 enum {
@@ -54,14 +60,23 @@ void syn_batch_languages(const syn_batch *batch, uint8_t *languages);
 bool syn_batch_stem(syn_batch *batch, syn_lexicon *stems, const uint32_t *stem_ids);
 
 /* Writes a text's words with a space between them, and returns their size. `out` is the caller's, with room for
- * syn_batch_joined_bound bytes. */
-size_t syn_batch_join(const syn_batch *batch, size_t text, uint8_t *out);
-size_t syn_batch_joined_bound(const syn_batch *batch, size_t text);
+ * syn_batch_joined_bound bytes. With `tails`, the words that may be German compounds follow once more: backwards,
+ * behind SYN_TAIL_MARK and without the shortest head. An index that finds words by their start then finds these by
+ * their end. */
+size_t syn_batch_join(const syn_batch *batch, size_t text, bool tails, uint8_t *out);
+size_t syn_batch_joined_bound(const syn_batch *batch, size_t text, bool tails);
 
 void syn_batch_free(syn_batch *batch);
 
 SYN_INLINE size_t syn_batch_start(const syn_batch *batch, size_t text) {
     return text ? batch->texts.items[text - 1].end : 0;
+}
+
+/* Whether a text with these traits shows German, or no language at all. */
+SYN_INLINE bool syn_may_be_german(unsigned traits) { return traits & SYN_GERMAN || !(traits & SYN_LANGUAGES); }
+
+SYN_INLINE bool syn_may_be_compound(syn_word word) {
+    return word.size >= SYN_SHORTEST_HEAD + SYN_SHORTEST_TAIL && syn_word_is_alphabetic(word);
 }
 
 #endif

@@ -98,6 +98,25 @@ static void set_sessions(syn_history *history, float mean_length) {
     }
 }
 
+/* By most of its first holders, so that one stray turn does not make `support` a kind of `port`. */
+static bool is_german(const syn_history *history, syn_postings holders) {
+    size_t asked = holders.count < 8 ? holders.count : 8, votes = 0;
+    for (size_t i = 0; i < asked; i++)
+        votes += syn_may_be_german(history->turns[holders.items[i] >> SYN_COUNT_BITS].traits);
+    return 2 * votes >= asked;
+}
+
+static bool find_relatives(syn_history *history) {
+    const syn_index *index = &history->index;
+    bool *german = calloc(index->postings.count + 1, sizeof *german);
+    if (!german) return false;
+    for (size_t word = 0; word < index->postings.count; word++)
+        german[word] = is_german(history, index->postings.items[word]);
+    bool ok = syn_relatives_build(&history->relatives, &index->words, german);
+    free(german);
+    return ok;
+}
+
 bool syn_history_finish(syn_history *history) {
     history->shapes = calloc(history->count + 1, sizeof *history->shapes);
     history->sessions = calloc(history->session_count + 1, sizeof *history->sessions);
@@ -108,7 +127,7 @@ bool syn_history_finish(syn_history *history) {
         set_windows(history, total / (float)history->count);
         set_sessions(history, total / (float)history->session_count);
     }
-    return syn_prefixes_build(&history->prefixes, &history->index.words);
+    return find_relatives(history);
 }
 
 void syn_history_free(syn_history *history) {
@@ -117,6 +136,6 @@ void syn_history_free(syn_history *history) {
     free(history->places);
     free(history->shapes);
     free(history->sessions);
-    syn_prefixes_free(&history->prefixes);
+    syn_relatives_free(&history->relatives);
     memset(history, 0, sizeof *history);
 }

@@ -4,7 +4,7 @@
 
 #include "text/best.h"
 #include "text/index.h"
-#include "text/prefixes.h"
+#include "text/relatives.h"
 
 typedef struct {
     double time;
@@ -39,10 +39,10 @@ typedef struct {
     uint32_t *places; /* of each row, in that order */
     syn_turn_shape *shapes;
     syn_session *sessions;
-    syn_prefixes prefixes;
+    syn_relatives relatives;
 } syn_history;
 
-enum { SYN_FORMS_MAX = SYN_STEMMERS + SYN_RELATIVES_MAX };
+enum { SYN_FORMS_MAX = SYN_STEMMERS + SYN_BY_START_MAX + SYN_BY_END_MAX };
 
 /* One word of a query. A turn that holds several of its forms counts for the best of them only. */
 typedef struct {

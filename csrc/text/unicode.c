@@ -15,6 +15,17 @@ static const range RANGES[] = {
 #include "text/unicode_ranges.inc"
 };
 
+enum { FIRST_HAN = 0x4E00, HAN_COUNT = 0xA000 - FIRST_HAN };
+
+/* 0 for a character that has no simplified form. */
+static const uint16_t SIMPLIFIED[HAN_COUNT] = {
+#include "text/simplified.inc"
+};
+
+uint32_t syn_simplified(uint32_t point) {
+    return point - FIRST_HAN < HAN_COUNT && SIMPLIFIED[point - FIRST_HAN] ? SIMPLIFIED[point - FIRST_HAN] : point;
+}
+
 static const range *range_of(uint32_t point) {
     const range *base = RANGES;
     for (size_t count = sizeof RANGES / sizeof *RANGES; count > 1; count -= count / 2)
@@ -36,7 +47,7 @@ static syn_folded_char encoded(uint32_t point, syn_char_kind kind) {
 
 syn_folded_char syn_fold_char(uint32_t point) {
     /* Common Chinese and plain letters need no search. */
-    if (point - 0x4E00 <= 0x9FFF - 0x4E00) return encoded(point, SYN_CHAR_SIGN);
+    if (point - FIRST_HAN < HAN_COUNT) return encoded(syn_simplified(point), SYN_CHAR_SIGN);
     if ((point | 0x20) - 'a' < 26) return encoded(point | 0x20, SYN_CHAR_LETTER);
 
     const range *found = range_of(point);
@@ -44,7 +55,7 @@ syn_folded_char syn_fold_char(uint32_t point) {
     syn_folded_char out = {{0}, 0, SYN_CHAR_GAP};
     switch (found->rule) {
     case SHIFT: return encoded(point + value, SYN_CHAR_LETTER);
-    case SIGN: return encoded(point + value, SYN_CHAR_SIGN);
+    case SIGN: return encoded(syn_simplified(point + value), SYN_CHAR_SIGN);
     case FIXED: return encoded(value, SYN_CHAR_LETTER);
     case PAIRS: return encoded(point + ((point ^ value) & 1), SYN_CHAR_LETTER);
     case MANY:

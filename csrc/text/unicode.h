@@ -1,4 +1,4 @@
-/* What a character is to the tokeniser, and its form without case and accents. */
+/* What a character is to the tokeniser, and its form without case and accents, in simplified Chinese. */
 #ifndef SYNAPSE_UNICODE_H
 #define SYNAPSE_UNICODE_H
 
@@ -20,5 +20,8 @@ typedef struct {
 
 /* Takes any number, also a surrogate. */
 syn_folded_char syn_fold_char(uint32_t point);
+
+/* The simplified form of a traditional Chinese character, which is in the basic plane too; any other as it is. */
+uint32_t syn_simplified(uint32_t point);
 
 #endif

@@ -62,9 +62,9 @@ static byte_array tokens_of(syn_text text, unsigned options) {
 static void check_text(syn_text text, const syn_batch *batch, size_t number, unsigned options) {
     byte_array fast = tokens_of(text, options), portable = tokens_of(text, options | SYN_TOKENISE_PORTABLY);
     FUZZ_CHECK(fast.count == portable.count && (!fast.count || !memcmp(fast.items, portable.items, fast.count)));
-    uint8_t *joined = malloc(syn_batch_joined_bound(batch, number));
+    uint8_t *joined = malloc(syn_batch_joined_bound(batch, number, false));
     FUZZ_CHECK(joined);
-    size_t size = syn_batch_join(batch, number, joined);
+    size_t size = syn_batch_join(batch, number, false, joined);
     FUZZ_CHECK(size + (size > 0) == fast.count && (!size || !memcmp(joined, fast.items, size)));
     FUZZ_CHECK(syn_budget_fit(text, syn_budget_count(text)) == text.length);
     free(joined);
@@ -93,8 +93,8 @@ static void check_history(fuzz_run *run, const syn_batch *batch) {
 
     syn_word word = syn_lexicon_word(&batch->words, fuzz_below(run, (uint32_t)batch->words.ends.count));
     syn_query_word asked = {{syn_index_find(&history.index, word)}, {1}, 1, 1};
-    uint32_t relatives[SYN_RELATIVES_MAX];
-    size_t count = syn_prefixes_relatives(&history.prefixes, &history.index.words, word, relatives);
+    uint32_t relatives[SYN_BY_START_MAX];
+    size_t count = syn_relatives_by_start(&history.relatives, &history.index.words, word, relatives);
     for (size_t i = 0; i < count; i++) {
         asked.forms[asked.form_count] = history.index.postings.items[relatives[i]];
         asked.shares[asked.form_count++] = 0.5f;

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_synapse import InputError
-from hermes_synapse.text.tokens import index_version, joined_terms, keywords, query_terms, terms, tokenize
+from hermes_synapse.text.tokens import index_version, joined_terms, keywords, query_terms, simplified, terms, tokenize
 
 pytestmark = pytest.mark.native
 
@@ -79,6 +79,25 @@ def test_every_character_folds_as_the_generator_says():
     old = [chr(p) for p in range(0x10000) if unicodedata.ucd_3_2_0.category(chr(p)) in ("Lu", "Ll", "Nd")]
     simple = [char for char in old if rules["is_letter"](char) and len(rules["fold"](char)) == 1]
     assert tokenize(" ".join(simple)) == [rules["fold"](char) for char in simple]
+
+
+@pytest.mark.parametrize(
+    ("traditional", "simple"),
+    [
+        ("我們下週去臺灣開會", "我们下周去台湾开会"),
+        ("爲什麼頭髮還沒乾", "为什么头发还没干"),
+        ("妳在裏面玩遊戲嗎 🙂", "你在里面玩游戏吗 🙂"),
+    ],
+)
+def test_traditional_chinese_gives_the_words_of_simplified(traditional, simple):
+    assert simplified(traditional) == simple
+    assert terms(traditional) == terms(simple)
+
+
+def test_simplifying_twice_changes_nothing_more():
+    once = simplified("".join(map(chr, range(0x3000, 0x10100))))
+    assert simplified(once) == once
+    assert tokenize("\uf902") == tokenize("车")  # a compatibility form of 車
 
 
 def test_any_code_point_gives_valid_words():

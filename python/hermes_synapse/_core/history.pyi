@@ -41,6 +41,9 @@ class Ranker:
     def relatives(self, term: str) -> list[str]:
         """A few of the indexed terms that begin with `term` or that it begins with."""
 
+    def compounds(self, tail: str) -> list[str]:
+        """A few of the indexed terms that may be German compounds and end in `tail`."""
+
     def rank(
         self,
         query: _Query,

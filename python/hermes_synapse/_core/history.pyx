@@ -104,9 +104,16 @@ cdef class Ranker:
 
     def relatives(self, str term not None):
         cdef uint8_t[WORD_ROOM] room
-        cdef uint32_t[c.SYN_RELATIVES_MAX] ids
+        cdef uint32_t[c.SYN_BY_START_MAX] ids
         cdef const c.syn_lexicon *words = &self.history.index.words
-        cdef size_t count = c.syn_prefixes_relatives(&self.history.prefixes, words, padded(term, room), ids)
+        cdef size_t count = c.syn_relatives_by_start(&self.history.relatives, words, padded(term, room), ids)
+        return [decoded(c.syn_lexicon_word(words, ids[i])) for i in range(count)]
+
+    def compounds(self, str tail not None):
+        cdef uint8_t[WORD_ROOM] room
+        cdef uint32_t[c.SYN_BY_END_MAX] ids
+        cdef const c.syn_lexicon *words = &self.history.index.words
+        cdef size_t count = c.syn_relatives_by_end(&self.history.relatives, words, padded(tail, room), ids)
         return [decoded(c.syn_lexicon_word(words, ids[i])) for i in range(count)]
 
     def rank(

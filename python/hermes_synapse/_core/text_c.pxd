@@ -39,6 +39,9 @@ cdef extern from "text/batch.h" nogil:
         SYN_FIRST_PERSON
         SYN_TIME_WORD
         SYN_WEAK_SHIFT
+        SYN_SHORTEST_TAIL
+
+    const char *SYN_TAIL_MARK
 
     # The number of items in any of the C arrays.
     ctypedef struct counted:
@@ -74,9 +77,13 @@ cdef extern from "text/batch.h" nogil:
     )
     void syn_batch_languages(const syn_batch *batch, uint8_t *languages)
     bint syn_batch_stem(syn_batch *batch, syn_lexicon *stems, const uint32_t *stem_ids)
-    size_t syn_batch_joined_bound(const syn_batch *batch, size_t text)
-    size_t syn_batch_join(const syn_batch *batch, size_t text, uint8_t *out)
+    size_t syn_batch_joined_bound(const syn_batch *batch, size_t text, bint tails)
+    size_t syn_batch_join(const syn_batch *batch, size_t text, bint tails, uint8_t *out)
     void syn_batch_free(syn_batch *batch)
+
+
+cdef extern from "text/unicode.h" nogil:
+    uint32_t syn_simplified(uint32_t point)
 
 
 cdef extern from "text/keywords.h" nogil:
@@ -110,7 +117,8 @@ cdef extern from "text/keywords.h" nogil:
 
 cdef extern from "text/history.h" nogil:
     enum:
-        SYN_RELATIVES_MAX
+        SYN_BY_START_MAX
+        SYN_BY_END_MAX
         SYN_FORMS_MAX
 
     ctypedef struct syn_postings:
@@ -119,7 +127,7 @@ cdef extern from "text/history.h" nogil:
     ctypedef struct syn_index:
         syn_lexicon words
 
-    ctypedef struct syn_prefixes:
+    ctypedef struct syn_relatives:
         pass
 
     ctypedef struct syn_turn:
@@ -134,7 +142,7 @@ cdef extern from "text/history.h" nogil:
         syn_index index
         size_t count
         syn_turn *turns
-        syn_prefixes prefixes
+        syn_relatives relatives
 
     ctypedef struct syn_query_word:
         syn_postings *forms
@@ -162,9 +170,8 @@ cdef extern from "text/history.h" nogil:
 
     double syn_rarity(double holders, double rows)
     syn_postings syn_index_find(const syn_index *index, syn_word word)
-    size_t syn_prefixes_relatives(
-        const syn_prefixes *prefixes, const syn_lexicon *lexicon, syn_word word, uint32_t *ids
-    )
+    size_t syn_relatives_by_start(const syn_relatives *chains, const syn_lexicon *words, syn_word word, uint32_t *ids)
+    size_t syn_relatives_by_end(const syn_relatives *chains, const syn_lexicon *words, syn_word tail, uint32_t *ids)
     bint syn_history_start(
         syn_history *history, const syn_turn *turns, size_t count, size_t session_count, bint has_positions
     )

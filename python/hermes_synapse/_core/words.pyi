@@ -5,9 +5,14 @@ STOP: int
 FIRST_PERSON: int
 TIME_WORD: int
 WEAK_SHIFT: int
+SHORTEST_TAIL: int
+TAIL_MARK: str
 
 def tokenize(text: str, portable: bool = False) -> list[str]:
     """The words of `text` in order, with case and accents folded. `portable` leaves out the vector path."""
+
+def simplified(text: str) -> str:
+    """`text` with the simplified form of each traditional Chinese character, as the tokeniser folds it."""
 
 def count_tokens(text: str) -> int:
     """A cautious estimate of a model's tokens for `text`. Joined texts never count as more than their sum."""
@@ -38,8 +43,8 @@ class Batch:
     def words(self) -> list[str]:
         """The words of all texts, in order."""
 
-    def joined(self) -> list[str]:
-        """The words of each text, with spaces between them."""
+    def joined(self, tails: bool = False) -> list[str]:
+        """The words of each text, with spaces between them. csrc/text/batch.h describes `tails`."""
 
     def jaccard(self) -> float:
         """Of a batch of two texts."""

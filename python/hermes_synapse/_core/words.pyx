@@ -2,7 +2,13 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from cpython.unicode cimport (
+    PyUnicode_AsUCS4Copy,
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+)
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -14,6 +20,8 @@ STOP = c.SYN_STOP
 FIRST_PERSON = c.SYN_FIRST_PERSON
 TIME_WORD = c.SYN_TIME_WORD
 WEAK_SHIFT = c.SYN_WEAK_SHIFT
+SHORTEST_TAIL = c.SYN_SHORTEST_TAIL
+TAIL_MARK = c.SYN_TAIL_MARK.decode("utf-8")
 
 cdef enum:
     # Characters. Less work than this takes less time than winning the GIL back.
@@ -40,6 +48,20 @@ def tokenize(text, bint portable=False):
         for i in range(count):
             tokens.append(decoded(c.syn_word(t.bytes + t.tokens[i].start, t.tokens[i].size)))
     return tokens
+
+
+def simplified(text):
+    cdef c.syn_text given = borrow(text)
+    if given.width == 1:
+        return text
+    cdef size_t i
+    cdef Py_UCS4 *points = PyUnicode_AsUCS4Copy(text)
+    try:
+        for i in range(given.length):
+            points[i] = c.syn_simplified(points[i])
+        return PyUnicode_FromKindAndData(sizeof(Py_UCS4), points, given.length)
+    finally:
+        PyMem_Free(points)
 
 
 def count_tokens(text):
@@ -131,14 +153,14 @@ cdef class Batch:
             decoded(c.syn_lexicon_word(&self.batch.words, self.batch.ids.items[i])) for i in range(self.batch.ids.count)
         ]
 
-    def joined(self):
+    def joined(self, bint tails=False):
         cdef size_t text, room = 0
         for text in range(self.batch.texts.count):
-            room = max(room, c.syn_batch_joined_bound(&self.batch, text))
+            room = max(room, c.syn_batch_joined_bound(&self.batch, text, tails))
         cdef uint8_t *out = <uint8_t *>zeroed(room, 1)
         try:
             return [
-                decoded(c.syn_word(out, c.syn_batch_join(&self.batch, text, out)))
+                decoded(c.syn_word(out, c.syn_batch_join(&self.batch, text, tails, out)))
                 for text in range(self.batch.texts.count)
             ]
         finally:

@@ -12,7 +12,7 @@ from hermes_synapse.app.providers import require_memory
 from hermes_synapse.config import LOCAL_PEER, Config, parse_peer
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory import Fact, Memory, holdings
-from hermes_synapse.text.tokens import query_terms, terms
+from hermes_synapse.text.tokens import query_terms, simplified, terms
 from hermes_synapse.transcripts import open_home
 
 _LETTER = r"[^\W\u2e80-\ud7ff]"  # of a script that parts its words
@@ -41,7 +41,7 @@ class Person(NamedTuple):
         return [
             fact
             for fact in self.facts(everything=True)
-            if (name[0] >= "\u2e80" and name in fact.text)
+            if (name[0] >= "\u2e80" and _folded(name) in _folded(fact.text))
             or phrase.search(_folded(fact.text))
             or not stems.isdisjoint(terms(fact.text))
         ]
@@ -73,4 +73,4 @@ def _why_empty(config: Config) -> str:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(simplified(unicodedata.normalize("NFKC", text)).casefold().split())

@@ -18,7 +18,7 @@ from hermes_synapse.memory.facts.schema import column, within
 from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.messages import Scope
 from hermes_synapse.memory.messages.model import MAIN_AGENT
-from hermes_synapse.text.tokens import query_terms
+from hermes_synapse.text.tokens import query_terms, simplified
 
 _WORD = re.compile(r"[^\W_\u2e80-\ud7ff]+|[^\W_]")  # Chinese has no spaces, so there each character stands alone.
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
@@ -103,4 +103,5 @@ def _holds(wanted: str, metadata: str, *cells: str) -> bool:
 
 def _spaced(text: str) -> str:
     """The words of `text`, each between spaces."""
-    return f" {' '.join(_WORD.findall(_ACCENTS.sub('', unicodedata.normalize('NFKD', text).casefold())))} "
+    folded = simplified(unicodedata.normalize("NFKD", text).casefold())
+    return f" {' '.join(_WORD.findall(_ACCENTS.sub('', folded)))} "

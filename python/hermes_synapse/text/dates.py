@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hermes_synapse.errors import InputError
 from hermes_synapse.text import _calendar
 from hermes_synapse.text._languages import CODES, lines, pairs, section
-from hermes_synapse.text.tokens import tokenize
+from hermes_synapse.text.tokens import simplified, tokenize
 
 __all__ = ["Mention", "Period", "find_dates", "parse_since"]
 
@@ -25,7 +25,7 @@ class Period(NamedTuple):
 
 class Mention(NamedTuple):
     phrase: str
-    """As in the text, without case and accents."""
+    """As in the text, folded as the tokeniser folds it."""
     periods: tuple[Period, ...]
     """Several when the phrase is ambiguous, as "in May" is; the likeliest first."""
     relative: bool
@@ -62,7 +62,7 @@ _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"  # Unlike \b, this lets a phrase touch 
 
 def _fold(text: str) -> str:
     text = text.casefold()
-    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return text if text.isascii() else simplified(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
 @cache

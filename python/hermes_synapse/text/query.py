@@ -1,14 +1,14 @@
 """What a query asks for: terms, speakers and periods."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
 
 from hermes_synapse.text._languages import STEMMED, folded, listed, telltale
 from hermes_synapse.text.dates import Period, find_dates
-from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, terms, tokenize
+from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, tails, terms, tokenize
 
 __all__ = ["Query", "parse_query"]
 
@@ -26,6 +26,8 @@ class Query:
     """Speakers' names, relative dates and vague words: they add a little, and are not worth a look-up of their own."""
     words: tuple[tuple[str, ...], ...]
     """The same terms by the word that they are stems of. Two texts that hold the same word share the first."""
+    tails: Mapping[tuple[str, ...], str]
+    """For those of `words` that may be German, how the term of a compound that they close would end."""
     speakers: tuple[str, ...]
     """The speakers that it names, the first named first. Their turns rank higher."""
     periods: tuple[Period, ...]
@@ -56,12 +58,12 @@ def _named(speakers: Iterable[str], words: list[str]) -> tuple[str, ...]:
     return tuple(sorted(named, key=lambda name: (words.index(_call_name(name)), name)))
 
 
-def _by_word(text: str, asked: set[str]) -> tuple[tuple[str, ...], ...]:
+def _by_word(text: str, asked: set[str]) -> dict[str, tuple[str, ...]]:
     words = dict.fromkeys(keywords(text))
     stemmed = [word for word in words if word.isascii()]
-    groups = [[stem for stem in line.split() if stem in asked] for line in joined_terms(stemmed)]
-    groups += [[word] for word in words if not word.isascii()]
-    return tuple({stems[0]: tuple(stems) for stems in groups}.values())
+    lines = zip(stemmed, joined_terms(stemmed), strict=True)
+    found = {word: tuple(stem for stem in line.split() if stem in asked) for word, line in lines}
+    return found | {word: (word,) for word in words if not word.isascii()}
 
 
 def _filler(words: list[str], dates: list[str]) -> frozenset[str]:
@@ -90,13 +92,17 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
     minor = {term for term in asked if term in aside or signs.issuperset(term)}
     if len(minor) == len(asked) and not periods:
         minor.clear()
+    stemmed = _by_word(text, set(asked))
+    shown = [code for code in STEMMED if not telltale(code).isdisjoint(words)]
+    german = [word for word in words if word in stemmed] if "de" in shown or not shown else []
     return Query(
         terms=tuple(term for term in asked if term not in minor),
         minor_terms=tuple(term for term in asked if term in minor),
-        words=_by_word(text, set(asked)),
+        words=tuple({stems[0]: stems for stems in stemmed.values()}.values()),
+        tails={stemmed[word]: tail for word, tail in tails(german).items()},
         speakers=named,
         periods=periods,
-        shows_language=any(not telltale(code).isdisjoint(words) for code in STEMMED),
+        shows_language=bool(shown),
         is_sentence="?" in text or "？" in text or not listed("asking").isdisjoint(words),
         asks_when=not listed("when").isdisjoint(words),
         now=now,

@@ -122,7 +122,7 @@ class History:
         for stems in asked:
             is_minor = stems[0] in minor
             sure = [stem for stem in (stems if query.shows_language else stems[:1]) if holders(stem)]
-            guessed = [*filter(holders, stems), *(() if is_minor else self._ranker.relatives(min(stems, key=len)))]
+            guessed = [*filter(holders, stems), *(() if is_minor else self._relatives(stems, query.tails.get(stems)))]
             if not guessed:
                 continue
             full = min(map(weight, sure)) if sure else max(map(weight, guessed))
@@ -131,3 +131,6 @@ class History:
             importance = _MINOR if is_minor else 1.0
             words.append(_Word(importance * full, importance, shares))
         return nlargest(MOST_TERMS, words, key=lambda word: word.weight)
+
+    def _relatives(self, stems: tuple[str, ...], tail: str | None) -> list[str]:
+        return self._ranker.relatives(min(stems, key=len)) + (self._ranker.compounds(tail) if tail else [])

@@ -4,14 +4,26 @@ import os
 from collections.abc import Sequence
 from functools import cache
 
-from hermes_synapse._core.words import Batch, tokenize
-from hermes_synapse.text._languages import fingerprint, stem, vocabulary
+from hermes_synapse._core.words import SHORTEST_TAIL, TAIL_MARK, Batch, simplified, tokenize
+from hermes_synapse.text._languages import CODES, fingerprint, stem, vocabulary
 
-__all__ = ["index_version", "joined_terms", "keywords", "query_terms", "read_batches", "terms", "tokenize"]
+__all__ = [
+    "TAIL_MARK",
+    "index_version",
+    "joined_terms",
+    "keywords",
+    "query_terms",
+    "read_batches",
+    "simplified",
+    "tails",
+    "terms",
+    "tokenize",
+]
 
-_RULES = 1
+_RULES = 2
 """Raise this when a change to the tokeniser or to stemming gives some text other terms."""
 
+_ANY_HEAD = "kopf"
 _TEXTS_PER_THREAD = 4096
 _MOST_THREADS = 4
 
@@ -31,9 +43,23 @@ def query_terms(query: str) -> list[str]:
     return list(dict.fromkeys(Batch(vocabulary(), (query,), False, stem).words()))
 
 
-def joined_terms(texts: Sequence[str]) -> list[str]:
-    """The `terms` of each text with spaces between them. FTS5's `ascii` tokenizer takes them as they are."""
-    return [line for batch in read_batches(texts, as_terms=True) for line in batch.joined()]
+def joined_terms(texts: Sequence[str], *, with_tails: bool = False) -> list[str]:
+    """The `terms` of each text with spaces between them. FTS5's `ascii` tokenizer takes them as they are.
+
+    `with_tails` appends the ends of what may be German compounds, each backwards and behind `TAIL_MARK`.
+    """
+    return [line for batch in read_batches(texts, as_terms=True) for line in batch.joined(with_tails)]
+
+
+def tails(words: Sequence[str]) -> dict[str, str]:
+    """For each folded word that could end a German compound, how that compound's stem would end.
+
+    It is not always the word's own stem: Rechnung keeps its ending, but Stromrechnung becomes `stromrechn`.
+    """
+    words = [word for word in words if word.isascii() and word.isalpha()]
+    stems = stem([_ANY_HEAD + word for word in words], CODES.index("de"))
+    found = zip(words, (compound.removeprefix(_ANY_HEAD) for compound in stems), strict=True)
+    return {word: tail for word, tail in found if len(tail) >= SHORTEST_TAIL}
 
 
 @cache

@@ -71,7 +71,7 @@ def test_another_tokeniser_rebuilds_the_index(store, db, monkeypatch):
     rows = store.add([SECRET])
     with monkeypatch.context() as patch:
         patch.setattr(index, "index_version", lambda: "another")
-        patch.setattr(index, "joined_terms", lambda texts: [text[::-1] for text in texts])
+        patch.setattr(index, "lines", lambda texts: [text[::-1] for text in texts])
         MessageStore(db, door())
         with db.read() as connection:
             assert index.holders(connection, "akkouq")

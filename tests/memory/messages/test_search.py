@@ -148,3 +148,26 @@ def test_a_days_chat_is_found_among_that_days_jobs(store):
     store.add([{"text": "Dug the garden over", "time": NOW - DAY}])
     store.add(chatter(3000, time=NOW - DAY + 60), automated=True)
     assert found(store, "what did we do yesterday")[0] == "Dug the garden over"
+
+
+@pytest.mark.parametrize("others", [0, 1500], ids=["read whole", "through the index"])
+def test_compounds_are_found_by_their_last_part_and_chinese_in_either_script(store, others):
+    texts = {
+        "Versicherung": "Meine Krankenversicherung ist teurer geworden",
+        "Wie hoch war die Rechnung?": "Die Stromrechnungen liegen auf dem Tisch",
+        "Ärzte": "Zahnarzt um neun",
+        "Kreditkarte": "Die Kreditkartennummer ist neu",
+        "电脑": "我的電腦壞了",
+        "上週開會說了什麼": "开会的时候谈了预算",
+    }
+    misleading = ["The support for it is in the passport office", "Das ist unsere Kultur"]
+    store.add({"text": text, "session": text, "time": NOW - 99 * DAY} for text in [*texts.values(), *misleading])
+    store.add(chatter(others))
+    assert {query: found(store, query) for query in texts} == {query: [text] for query, text in texts.items()}
+    assert found(store, "port") == found(store, "Tür") == []
+
+    (word,) = store.add([{"text": "Die Versicherung hat gezahlt", "session": "word", "time": NOW - 99 * DAY}])
+    own, compound = store.search("Versicherung", OWNER, now=NOW)
+    assert own.row == word
+    store.withdraw([compound.row])
+    assert found(store, "Versicherung") == [own.text]

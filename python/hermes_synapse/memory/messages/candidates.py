@@ -1,6 +1,6 @@
 """Picks, from the indexes alone, the few messages of a large store that are worth reading and ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +25,7 @@ Match = tuple[Numbers, float]
 _COMMON_SHARE, _COMMON_FLOOR = 0.15, 10_000
 _SAMPLED = 250
 
-# A word that few messages hold is also sought as the start of others, as Garten in Gartentor.
+# A word that few messages hold is also sought as the start or end of others: Garten in Gartentor, Vorgarten.
 _FEW, _SHORTEST_START, _RELATIVE = 30, 4, 0.4
 
 
@@ -42,7 +42,7 @@ class Finder:
     def find(self, query: Query, limit: int, likeness: Likeness | None) -> tuple[list[int], Query, Corpus]:
         """Up to `limit` rows, the most promising first, with what the ranker needs to judge them."""
         minor = set(query.minor_terms)
-        matches, holders = self._look_up([word for word in query.words if word[0] not in minor], limit)
+        matches, holders = self._look_up([word for word in query.words if word[0] not in minor], query.tails, limit)
         cut = replace(query, words=tuple(word for word in query.words if word in holders or word[0] in minor))
         corpus = Corpus(self._turns, {stem: count for word, count in holders.items() for stem in word})
         head_starts = self._head_starts(query, likeness, has_matches=bool(matches))
@@ -65,7 +65,9 @@ class Finder:
         visible[self._select(f"FROM messages WHERE voice IN ({others})")] = False
         return view.size, visible
 
-    def _look_up(self, words: Sequence[Word], enough: int) -> tuple[list[Match], dict[Word, int]]:
+    def _look_up(
+        self, words: Sequence[Word], tails: Mapping[Word, str], enough: int
+    ) -> tuple[list[Match], dict[Word, int]]:
         """The matches of the rarer words, and how many messages hold each word that the ranker should use."""
         estimate = partial(index.estimate_holders, self._connection, sample=_SAMPLED, rows=self._rows)
         estimates = {word: estimate(index.any_of(word)) for word in words}
@@ -79,9 +81,8 @@ class Finder:
                 holders[word] = estimates[word] * self._turns // self._rows
             elif (count := self._match(matches, index.any_of(word), 1.0)) or not is_long:
                 holders[word] = count
-                stem = min(word, key=len)
-                if count < _FEW and not is_long and len(stem) >= _SHORTEST_START and stem.isalpha():
-                    self._match(matches, index.begun_by(stem), _RELATIVE)
+                if count < _FEW and not is_long and (relatives := _relatives(min(word, key=len), tails.get(word))):
+                    self._match(matches, relatives, _RELATIVE)
             if len(holders) == MOST_TERMS:
                 break
         return matches, holders
@@ -122,6 +123,12 @@ class Finder:
 
     def _select(self, source: str, parameters: Sequence[object] = ()) -> Numbers:
         return _parsed(self._connection.execute(f"SELECT group_concat(row) {source}", parameters).fetchone()[0] or "")
+
+
+def _relatives(stem: str, tail: str | None) -> str:
+    """An FTS5 query for the longer words that hold a word, or nothing."""
+    starts = [index.begun_by(stem)] if len(stem) >= _SHORTEST_START and stem.isalpha() else []
+    return " OR ".join([*starts, index.ended_by(tail)] if tail else starts)
 
 
 def _parsed(listed: str) -> Numbers:

@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from hermes_synapse._core.shortlist import KEY_AUTOMATED, KEY_SIZE, KEY_SPEAKER, KEY_TAG_BITS
-from hermes_synapse.text.tokens import index_version, joined_terms
+from hermes_synapse.text.tokens import TAIL_MARK, index_version, joined_terms
 
 TABLE = "message_terms"
 
-_LAYOUT = 2
-"""Raise this when the keys change."""
+_LAYOUT = 3
+"""Raise this when the keys or `lines` change."""
 _SIZES = [min(max(bits - 4, 0), KEY_SIZE) for bits in range(64)]
 _REBUILT_AT_ONCE = 2000
 _INDEXED = "SELECT row, speaker, automated, text FROM messages CROSS JOIN voices USING (voice)"
@@ -29,6 +29,11 @@ def voice_tag(speaker: str, automated: bool = False) -> int:
     return zlib.crc32(speaker.encode()) & KEY_SPEAKER | KEY_AUTOMATED * automated
 
 
+def lines(texts: Sequence[str]) -> list[str]:
+    """What the index holds for each text."""
+    return joined_terms(texts, with_tails=True)
+
+
 def add(connection: sqlite3.Connection, rows: Sequence[int], tags: Iterable[int], terms: Sequence[str]) -> None:
     # A row at a time: FTS5 writes out a segment for each statement that inserts several.
     entries = zip(_keys(rows, tags, terms), terms, strict=True)
@@ -39,7 +44,7 @@ def remove(connection: sqlite3.Connection, listed_rows: str) -> None:
     """Call this while the messages are still there: an index without content must be told the terms to drop."""
     if found := connection.execute(f"{_INDEXED} WHERE row IN ({listed_rows}) ORDER BY row").fetchall():
         rows, speakers, automated, texts = zip(*found, strict=True)
-        terms = joined_terms(texts)
+        terms = lines(texts)
         connection.executemany(
             f"INSERT INTO {TABLE} ({TABLE}, rowid, terms) VALUES ('delete', ?, ?)",
             zip(_keys(rows, map(voice_tag, speakers, automated), terms), terms, strict=True),
@@ -51,7 +56,7 @@ def rebuild(connection: sqlite3.Connection) -> None:
     messages = connection.execute(f"{_INDEXED} ORDER BY row")
     while found := messages.fetchmany(_REBUILT_AT_ONCE):
         rows, speakers, automated, texts = zip(*found, strict=True)
-        add(connection, rows, map(voice_tag, speakers, automated), joined_terms(texts))
+        add(connection, rows, map(voice_tag, speakers, automated), lines(texts))
 
 
 def any_of(terms: Iterable[str]) -> str:
@@ -61,6 +66,10 @@ def any_of(terms: Iterable[str]) -> str:
 
 def begun_by(term: str) -> str:
     return f"{any_of([term])}*"
+
+
+def ended_by(tail: str) -> str:
+    return begun_by(TAIL_MARK + tail[::-1])
 
 
 def holders(connection: sqlite3.Connection, match: str) -> str:
@@ -78,6 +87,6 @@ def estimate_holders(connection: sqlite3.Connection, match: str, sample: int, ro
 
 def _keys(rows: Sequence[int], tags: Iterable[int], terms: Sequence[str]) -> list[int]:
     return [
-        row << KEY_TAG_BITS | tag | _SIZES[len(line).bit_length()]
+        row << KEY_TAG_BITS | tag | _SIZES[len(line.partition(TAIL_MARK)[0]).bit_length()]
         for row, tag, line in zip(rows, tags, terms, strict=True)
     ]

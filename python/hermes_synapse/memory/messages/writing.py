@@ -8,7 +8,6 @@ from itertools import count
 from hermes_synapse.memory.messages import index, tombstones
 from hermes_synapse.memory.messages.incoming import Incoming, Thread, Voice
 from hermes_synapse.memory.messages.schema import insert_many, last_row, marks, numbers
-from hermes_synapse.text.tokens import joined_terms
 
 
 def add(connection: sqlite3.Connection, batch: Incoming) -> None:
@@ -39,7 +38,7 @@ def add(connection: sqlite3.Connection, batch: Incoming) -> None:
     _drop_empty(connection, set(threads).difference(map(threads.__getitem__, set(batch.origins))))
     rows = range(first, first + len(batch.ids))
     tags = [index.voice_tag(voice.speaker, voice.automated) for _, voice in batch.known_origins]
-    index.add(connection, rows, map(tags.__getitem__, batch.origins), joined_terms(batch.texts))
+    index.add(connection, rows, map(tags.__getitem__, batch.origins), index.lines(batch.texts))
     connection.execute("UPDATE message_counter SET last_row = ?", (rows.stop - 1,))
     _recount(connection, {**dict.fromkeys(voices, 0), **Counter(map(voices.__getitem__, batch.origins))})
 
