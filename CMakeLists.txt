@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20...3.31)
+cmake_minimum_required(VERSION 3.21...3.31)
 project(hermes_synapse LANGUAGES C)
 
 option(SYNAPSE_WERROR "Treat warnings in csrc/ as errors" OFF)
@@ -14,56 +14,69 @@ if(SYNAPSE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# wheels/build.py sets SYNAPSE_TARGET_* to build for another platform. The Python found here then only generates code.
+set(PACKAGE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/python/hermes_synapse")
+file(GLOB WRAPPERS CONFIGURE_DEPENDS "${PACKAGE_DIR}/_core/*.pyx")
+
 if(SYNAPSE_TARGET_INCLUDE)
-  find_package(Python REQUIRED COMPONENTS Interpreter)
   include(wheels/cross.cmake)
 else()
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
 
-set(PACKAGE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/python/hermes_synapse")
+if(MSVC)
+  add_compile_options(/utf-8)
+endif()
 
 # The core: plain C11 that knows nothing of Python.
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS csrc/*.c)
 add_library(synapse STATIC ${CORE_SOURCES})
 target_include_directories(synapse PUBLIC csrc)
 if(MSVC)
-  target_compile_options(synapse PRIVATE /W4 /utf-8 $<$<BOOL:${SYNAPSE_WERROR}>:/WX>)
+  target_compile_options(synapse PRIVATE /W4 $<$<BOOL:${SYNAPSE_WERROR}>:/WX>)
 else()
   target_compile_options(synapse PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wvla $<$<BOOL:${SYNAPSE_WERROR}>:-Werror>)
   target_link_libraries(synapse PUBLIC m)
 endif()
 
+# What is generated suits every platform and Python, so SYNAPSE_GENERATED may name the folder of a build that has it.
+if(NOT SYNAPSE_GENERATED)
+  set(SYNAPSE_GENERATED "${CMAKE_CURRENT_BINARY_DIR}")
+
+  # The secret filter's built-in rules, compiled to tables by the package's own pure-Python compiler.
+  file(GLOB_RECURSE RULE_SOURCES CONFIGURE_DEPENDS
+    "${PACKAGE_DIR}/privacy/rules/*.toml" "${PACKAGE_DIR}/privacy/compiler/*.py")
+  set(OUTPUTS "${SYNAPSE_GENERATED}/rules.dfa")
+  add_custom_command(
+    OUTPUT "${OUTPUTS}"
+    COMMAND Python::Interpreter -B -m hermes_synapse.privacy.compiler "${OUTPUTS}"
+    WORKING_DIRECTORY "${PACKAGE_DIR}/.."
+    DEPENDS ${RULE_SOURCES}
+    VERBATIM)
+
+  foreach(wrapper IN LISTS WRAPPERS)
+    get_filename_component(name "${wrapper}" NAME_WE)
+    set(output "${SYNAPSE_GENERATED}/${name}.c")
+    add_custom_command(
+      OUTPUT "${output}"
+      COMMAND Python::Interpreter -m cython -3 --depfile -I "${PACKAGE_DIR}/.." "${wrapper}" -o "${output}"
+      DEPENDS "${wrapper}"
+      DEPFILE "${output}.dep"
+      VERBATIM)
+    list(APPEND OUTPUTS "${output}")
+  endforeach()
+endif()
+add_custom_target(generate ALL DEPENDS ${OUTPUTS})
+install(FILES "${SYNAPSE_GENERATED}/rules.dfa" DESTINATION hermes_synapse/_core)
+
 # One extension module for each .pyx in _core/.
-file(GLOB WRAPPERS CONFIGURE_DEPENDS "${PACKAGE_DIR}/_core/*.pyx")
 foreach(wrapper IN LISTS WRAPPERS)
   get_filename_component(name "${wrapper}" NAME_WE)
-  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${name}.c")
-  add_custom_command(
-    OUTPUT "${generated}"
-    COMMAND Python::Interpreter -m cython -3 --depfile -I "${PACKAGE_DIR}/.." "${wrapper}" -o "${generated}"
-    DEPENDS "${wrapper}"
-    DEPFILE "${generated}.dep"
-    VERBATIM)
   if(SYNAPSE_TARGET_INCLUDE)
-    add_cross_module(${name} "${generated}")
+    add_cross_module(${name} "${SYNAPSE_GENERATED}/${name}.c")
   else()
-    python_add_library(${name} MODULE WITH_SOABI "${generated}")
+    python_add_library(${name} MODULE WITH_SOABI "${SYNAPSE_GENERATED}/${name}.c")
   endif()
+  add_dependencies(${name} generate)
   target_link_libraries(${name} PRIVATE synapse)
   install(TARGETS ${name} DESTINATION hermes_synapse/_core)
 endforeach()
-
-# The secret filter's built-in rules, compiled to tables by the package's own pure-Python compiler.
-file(GLOB_RECURSE RULE_SOURCES CONFIGURE_DEPENDS
-  "${PACKAGE_DIR}/privacy/rules/*.toml" "${PACKAGE_DIR}/privacy/compiler/*.py")
-set(RULE_TABLES "${CMAKE_CURRENT_BINARY_DIR}/rules.dfa")
-add_custom_command(
-  OUTPUT "${RULE_TABLES}"
-  COMMAND Python::Interpreter -B -m hermes_synapse.privacy.compiler "${RULE_TABLES}"
-  WORKING_DIRECTORY "${PACKAGE_DIR}/.."
-  DEPENDS ${RULE_SOURCES}
-  VERBATIM)
-add_custom_target(rules ALL DEPENDS "${RULE_TABLES}")
-install(FILES "${RULE_TABLES}" DESTINATION hermes_synapse/_core)

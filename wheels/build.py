@@ -4,16 +4,14 @@ import argparse
 import os
 import shlex
 import shutil
-import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import tomllib
+from toolbox import ROOT, TOOLS, WORK, fetch_python, run, uv
 
-ROOT = Path(__file__).resolve().parent.parent
-WORK = ROOT / "build" / "wheels"
+GENERATED = WORK / "generated"
 VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 MINGW = "x86_64-w64-mingw32-gcc"
 
@@ -52,46 +50,34 @@ TARGETS = {
 }
 
 
-def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
-    subprocess.run(command, check=True, env=env)
-
-
-def fetch_python(version: str, platform: str) -> Path:
-    """The folder of conda-forge's CPython for a platform, downloaded on first use."""
-    prefix = WORK / version / platform
-    complete = prefix / ".complete"
-    if not complete.exists():
-        shutil.rmtree(prefix, ignore_errors=True)
-        # Naming the ABI keeps the solver from choosing a free-threaded build.
-        packages = [f"python={version}", f"python_abi={version}=*_cp{version.replace('.', '')}", "pip"]
-        source = ["--override-channels", "--channel", "conda-forge", "--platform", platform]
-        run("micromamba", "create", "--quiet", "--yes", "--no-pyc", "--prefix", prefix, *source, *packages)
-        complete.touch()
-    return prefix
-
-
-def install_tools(version: str) -> Path:
-    """The folder of programs that run here. Its Python has the wheels' version, which gives them their tag."""
-    tools = fetch_python(version, "linux-64") / "bin"
+def install_tools(python: Path, *more: str | Path) -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    wanted = [*project["build-system"]["requires"], "--requirement", ROOT / "wheels" / "requirements.txt"]
-    run(tools / "python", "-m", "pip", "install", "--quiet", "--no-compile", "--no-warn-script-location", *wanted)
-    return tools
+    uv("pip", "install", "--python", python, *project["build-system"]["requires"], *more)
 
 
-def zig_program(path: Path, zig: Path, *arguments: str) -> Path:
+def generate() -> None:
+    """Run Cython and the filter's rule compiler, once for all targets and versions."""
+    python = TOOLS / "python"
+    install_tools(python, "--requirement", ROOT / "wheels" / "requirements.txt")
+    run("cmake", "-S", ROOT, "-B", GENERATED, "-G", "Ninja", "--log-level=WARNING", f"-DPython_EXECUTABLE={python}")
+    run("cmake", "--build", GENERATED, "--target", "generate", "--", "--quiet")
+
+
+def zig_program(path: Path, *arguments: str) -> Path:
     """CMake wants each tool to be one file, and zig has them as subcommands."""
+    (zig,) = TOOLS.parent.glob("lib/python*/site-packages/ziglang/zig")
     path.write_text(f'#!/bin/sh\nexec {shlex.join([str(zig), *arguments])} "$@"\n', encoding="utf-8")
     path.chmod(0o755)
     return path
 
 
-def cmake_settings(target: Target, version: str, tools: Path, scratch: Path) -> dict[str, str | Path]:
+def cmake_settings(target: Target, version: str, folder: Path) -> dict[str, str | Path]:
     python = fetch_python(version, target.conda)
     digits = version.replace(".", "")
     settings: dict[str, str | Path] = {
         "CMAKE_SYSTEM_NAME": target.system,
         "CMAKE_SYSTEM_PROCESSOR": target.processor,
+        "SYNAPSE_GENERATED": GENERATED,
         "SYNAPSE_TARGET_SUFFIX": target.suffix.format(digits),
     }
     if target.zig is None:
@@ -100,29 +86,29 @@ def cmake_settings(target: Target, version: str, tools: Path, scratch: Path) -> 
             "SYNAPSE_TARGET_INCLUDE": python / "include",
             "SYNAPSE_TARGET_LIBRARY": python / "libs" / f"python{digits}.lib",
         }
-    zig = tools.parent / "lib" / f"python{version}" / "site-packages" / "ziglang" / "zig"
     return settings | {
-        "CMAKE_C_COMPILER": zig_program(scratch / "cc", zig, "cc", "-target", target.zig, "-g0"),
-        "CMAKE_AR": zig_program(scratch / "ar", zig, "ar"),
-        "CMAKE_RANLIB": zig_program(scratch / "ranlib", zig, "ranlib"),
+        "CMAKE_C_COMPILER": zig_program(folder / "cc", "cc", "-target", target.zig, "-g0"),
+        "CMAKE_AR": zig_program(folder / "ar", "ar"),
+        "CMAKE_RANLIB": zig_program(folder / "ranlib", "ranlib"),
         "CMAKE_LINK_DEPENDS_USE_LINKER": "OFF",
         "SYNAPSE_TARGET_INCLUDE": python / "include" / f"python{version}",
     }
 
 
-def build(target: Target, version: str, tools: Path, output: Path) -> None:
-    env = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}", "ZIG_GLOBAL_CACHE_DIR": str(WORK / "zig")}
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        scratch = Path(folder)
-        settings = cmake_settings(target, version, tools, scratch)
-        options = [f"-Ccmake.define.{name}={value}" for name, value in settings.items()]
-        # The linker strips instead: stripping afterwards would break the signature that macOS on arm64 demands.
-        options.append("-Cinstall.strip=false")
-        pip_wheel = [tools / "python", "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"]
-        run(*pip_wheel, "--wheel-dir", scratch, *options, ROOT, env=env | {"_PYTHON_HOST_PLATFORM": target.tag})
-        (wheel,) = scratch.glob("*.whl")
+def build(target: Target, version: str, python: Path, output: Path) -> None:
+    """`python` runs here and has the wheel's version, which gives the wheel its tag."""
+    folder = WORK / version / f"{target.conda}-build"
+    folder.mkdir(exist_ok=True)
+    settings = {f"cmake.define.{name}": value for name, value in cmake_settings(target, version, folder).items()}
+    # The linker strips instead: stripping afterwards would break the signature that macOS on arm64 demands.
+    settings |= {"install.strip": "false", "build-dir": folder / "cmake"}
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        frontend = [python, "-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", "--outdir", scratch]
+        options = [f"-C{name}={value}" for name, value in settings.items()]
+        run(*frontend, *options, ROOT, env=os.environ | {"_PYTHON_HOST_PLATFORM": target.tag})
+        (wheel,) = Path(scratch).glob("*.whl")
         if target.system == "Linux":
-            run(tools / "auditwheel", "repair", "--wheel-dir", output, wheel, env=env)
+            run("auditwheel", "repair", "--wheel-dir", output, wheel)
         else:
             shutil.move(wheel, output / wheel.name)
 
@@ -141,12 +127,13 @@ def main() -> None:
         parser.error(f"{MINGW} is not on the PATH; install mingw-w64, or choose other targets with --target")
 
     arguments.output.mkdir(parents=True, exist_ok=True)
-    try:
-        tools = install_tools(arguments.python)
-        for target in targets:
-            build(target, arguments.python, tools, arguments.output)
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"failed with status {error.returncode}: {shlex.join(map(str, error.cmd))}")
+    os.environ["PATH"] = f"{TOOLS}{os.pathsep}{os.environ['PATH']}"
+    os.environ["ZIG_GLOBAL_CACHE_DIR"] = str(WORK / "zig")
+    generate()
+    python = fetch_python(arguments.python) / "bin" / "python"
+    install_tools(python, "build")
+    for target in targets:
+        build(target, arguments.python, python, arguments.output)
 
 
 if __name__ == "__main__":

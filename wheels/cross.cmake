@@ -1,4 +1,5 @@
 # An extension module for a Python that cannot run here, which FindPython therefore cannot ask. build.py sets:
+#   SYNAPSE_GENERATED       the folder with Cython's output and the filter's tables
 #   SYNAPSE_TARGET_INCLUDE  that Python's headers
 #   SYNAPSE_TARGET_SUFFIX   how its extension modules' file names end
 #   SYNAPSE_TARGET_LIBRARY  its import library (Windows only)
