@@ -1,33 +1,79 @@
-"""Sets up all that the tests need under `build/`, then runs them. Arguments are passed on to pytest."""
+"""Sets up all that the tests need under `build/`, then runs them.
+
+Usage: python tests/run.py [--installed] [PYTEST ARGUMENTS]
+With --installed, the tests run on the package that this Python already has.
+"""
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
 HERMES = "hermes-agent==0.19.0"
-HERMES_PYTHONS = ((3, 11), (3, 12), (3, 13))
+HERMES_PYTHONS = ("3.11", "3.12", "3.13")
 
 
-def environment(name, requirement):
-    folder = ROOT / "build" / name
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+def environment(name, base):
+    """The interpreter of a virtual environment, which the command `base` makes on first use."""
+    python = BUILD / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
-        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-    print(f"Installing {requirement} in {folder}", flush=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], cwd=ROOT, check=True)
+        subprocess.run([*base, "-m", "venv", BUILD / name], check=True)
     return python
 
 
+def pip(python, *arguments):
+    print("pip", *arguments, flush=True)
+    subprocess.run([python, "-m", "pip", "--quiet", *arguments], cwd=ROOT, check=True)
+
+
+def install_package():
+    """Build a wheel into build/dist, where .ci/install finds it too, and install it."""
+    python = environment("venv", [sys.executable])
+    shutil.rmtree(BUILD / "dist", ignore_errors=True)
+    pip(python, "wheel", "--no-deps", "--wheel-dir", BUILD / "dist", ".")
+    (wheel,) = (BUILD / "dist").glob("*.whl")
+    pip(python, "install", "--no-deps", "--force-reinstall", wheel)
+    pip(python, "install", f"{wheel}[test]")
+    return python
+
+
+def version_of(python):
+    """Such as `3.11`, or empty if the command fails."""
+    code = "import sys; print(*sys.version_info[:2], sep='.')"
+    return subprocess.run([*python, "-c", code], capture_output=True, text=True).stdout.strip()
+
+
+def python_for_hermes():
+    """The command of a Python that Hermes Agent supports, which need not be the one under test."""
+    commands = [[sys.executable], ["python3"]]
+    commands += [["py", f"-{version}"] if os.name == "nt" else [f"python{version}"] for version in HERMES_PYTHONS]
+    return next((each for each in commands if shutil.which(each[0]) and version_of(each) in HERMES_PYTHONS), None)
+
+
+def install_hermes():
+    if base := python_for_hermes():
+        python = environment("hermes", base)
+        # The plugin runs inside Hermes, so a Python that Hermes supports is tested with a Hermes of its own version.
+        if base == [sys.executable] and version_of([python]) != (version := version_of(base)):
+            python = environment(f"hermes-{version}", base)
+            os.environ["SYNAPSE_TEST_HERMES"] = str(python.parents[1])
+        pip(python, "install", HERMES)
+    else:
+        print(f"Hermes Agent is left out: it needs one of Python {', '.join(HERMES_PYTHONS)} on the PATH", flush=True)
+
+
 def main():
-    python = environment("venv", ".[test]")
-    if sys.version_info[:2] in HERMES_PYTHONS:
-        environment("hermes", HERMES)
+    arguments = [argument for argument in sys.argv[1:] if argument != "--installed"]
+    python = sys.executable if "--installed" in sys.argv else install_package()
+    install_hermes()
+    # build/bin is for programs that the system has no package of.
+    os.environ["PATH"] += f"{os.pathsep}{BUILD / 'bin'}"
     # More workers than this would only make the tests that start servers and processes compete.
     workers = min(os.cpu_count() or 1, 4)
-    return subprocess.run([python, "-m", "pytest", "-q", "-rs", f"-n{workers}", *sys.argv[1:]], cwd=ROOT).returncode
+    return subprocess.run([python, "-m", "pytest", "-q", "-rfEs", f"-n{workers}", *arguments], cwd=ROOT).returncode
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from runpy import run_path
 
-from toolbox import ROOT, WORK, fetch_python, install_for_tests, python_version, run
+from toolbox import ROOT, WORK, fetch_python, install, install_for_tests, python_version, run
 
+PLATFORM = "aarch64-manylinux_2_28"
 # The oldest processor that the wheel is for. qemu's default adds pointer authentication, which it emulates slowly.
 QEMU = ["qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu"]
 USES_NEON = """
@@ -33,25 +35,41 @@ def emulated_python(version: str) -> Path:
     return script
 
 
-def install(wheel: Path) -> Path:
-    """The Python of a virtual environment with the wheel and what its tests need."""
-    version = python_version(wheel)
-    folder = WORK / version / "qemu"
-    python, site = folder / "bin" / "python", folder / "lib" / f"python{version}" / "site-packages"
+def make_environment(version: str, name: str) -> Path:
+    """A virtual environment of the aarch64 Python. Returns its folder of packages."""
+    folder = WORK / version / name
     run(emulated_python(version), "-m", "venv", "--without-pip", folder)
-    install_for_tests(wheel, "aarch64-manylinux_2_28", site)
-    # The installer names its own Python in the command's first line.
-    command = (site / "bin" / "hermes-synapse").read_text(encoding="utf-8")
-    write_program(folder / "bin" / "hermes-synapse", f"#!{python}\n{command}")
-    return python
+    return folder / "lib" / f"python{version}" / "site-packages"
+
+
+def write_commands(site: Path) -> Path:
+    """uv writes commands for the Python that runs here. Returns the environment's folder."""
+    folder = site.parents[2]
+    for command in site.glob("bin/hermes*"):
+        write_program(folder / "bin" / command.name, f"#!{folder}/bin/python\n{command.read_text(encoding='utf-8')}")
+    return folder
+
+
+def set_up(wheel: Path) -> Path:
+    """The interpreter that has the wheel and all that its tests need."""
+    version = python_version(wheel)
+    tests = run_path(str(ROOT / "tests" / "run.py"))
+    install_for_tests(wheel, PLATFORM, site := make_environment(version, "qemu"))
+    # Most tests only talk to Hermes, which is far quicker unemulated. Those of the plugin load the wheel into it.
+    tests["install_hermes"]()
+    if version in tests["HERMES_PYTHONS"]:
+        install(version, PLATFORM, hermes := make_environment(version, "qemu-hermes"), tests["HERMES"])
+        os.environ["SYNAPSE_TEST_PLUGIN_HERMES"] = str(write_commands(hermes))
+    return write_commands(site) / "bin" / "python"
 
 
 def main() -> int:
     if len(sys.argv) < 2 or not sys.argv[1].endswith("aarch64.whl"):
         sys.exit(__doc__)
     run(QEMU[0], "--version")
-    python = install(Path(sys.argv[1]))
+    python = set_up(Path(sys.argv[1]))
     run(python, "-c", USES_NEON)
+    os.environ.setdefault("SYNAPSE_TEST_SLOWDOWN", "10")
     options = ["-q", "-rfEs", f"-n{min(os.cpu_count() or 1, 4)}", "--timeout=3000"]
     return subprocess.run([python, "-m", "pytest", *options, *sys.argv[2:]], cwd=ROOT).returncode
 

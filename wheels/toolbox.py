@@ -51,9 +51,13 @@ def uv(*arguments: str | Path) -> None:
     run(TOOLS / "uv", "--quiet", *arguments)
 
 
-def install_for_tests(wheel: Path, platform: str, site: Path, *more: str) -> None:
-    """Put a wheel, its `test` extra and `more` into the folder `site`, for a platform as uv spells it."""
+def install(version: str, platform: str, site: Path, *requirements: str) -> None:
+    """Put packages into the folder `site`, for a version of CPython and a platform as uv spells it."""
     # Bytecode is the same on every platform, and an emulator would take many times as long to compile it.
-    compiler = ["--compile-bytecode", "--python", fetch_python(python_version(wheel)) / "bin" / "python"]
-    where = ["--python-platform", platform, "--target", site]
-    uv("pip", "install", *compiler, *where, "--reinstall-package", "hermes-synapse", f"{wheel.resolve()}[test]", *more)
+    compiler = ["--compile-bytecode", "--python", fetch_python(version) / "bin" / "python"]
+    uv("pip", "install", *compiler, "--python-platform", platform, "--target", site, *requirements)
+
+
+def install_for_tests(wheel: Path, platform: str, site: Path) -> None:
+    """Put a wheel and its `test` extra into the folder `site`."""
+    install(python_version(wheel), platform, site, "--reinstall-package=hermes-synapse", f"{wheel.resolve()}[test]")

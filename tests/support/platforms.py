@@ -1,0 +1,24 @@
+"""How the platforms that wheels are tested on differ."""
+
+import importlib
+import os
+import platform
+import sys
+
+import pytest
+
+SLOWDOWN = float(os.environ.get("SYNAPSE_TEST_SLOWDOWN", 1))
+"""Stretches the longest that tests wait, for an emulator or a slow machine."""
+
+MUSL = sys.platform == "linux" and platform.libc_ver()[0] != "glibc"
+_INTEL_MAC = sys.platform == "darwin" and platform.machine() == "x86_64"
+
+# Where cibuildwheel installs the `test-portable` extra instead of `test`.
+_PORTABLE = MUSL or (_INTEL_MAC and sys.version_info >= (3, 14))
+
+
+def import_unportable(name):
+    """Import onnxruntime or re2. Its absence skips the test only on a platform that lacks wheels."""
+    if _PORTABLE:
+        return pytest.importorskip(name, reason=f"{name} is left out here, because some wheels are lacking")
+    return importlib.import_module(name)
