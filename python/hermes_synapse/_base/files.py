@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -84,7 +84,7 @@ def parse_json(text: str, name: StrPath) -> Any:
         raise InputError(f"{name} is nested too deeply, or holds a number that is too long") from None
 
 
-def write_private(path: Path, data: bytes) -> None:
+def write_private(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace `path` with a file of mode 0600. A crash leaves either the old content or the new."""
     # Not `tempfile`, which on Windows tries two thousand million names in a folder that it may not write to.
     draft = path.parent / f".synapse-{os.urandom(8).hex()}.tmp"
@@ -92,7 +92,7 @@ def write_private(path: Path, data: bytes) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
             once_free(lambda: draft.replace(path))
