@@ -15,7 +15,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from runpy import run_path
 
-from toolbox import ROOT, fetch_python, install_for_tests, python_version, uv
+from toolbox import ROOT, fetch_python, install, install_for_tests, python_version
 
 WORK = ROOT / "build" / "wine"
 PLATFORM = "x86_64-pc-windows-msvc"
@@ -98,9 +98,8 @@ def set_up(wheel: Path) -> Path:
     os.environ["WINEPATH"] = ";".join(map(as_windows, [tests / "Scripts", python / "Library" / "bin"]))
 
     python, hermes = fetch_python(HERMES_PYTHON, "win-64"), WORK / "hermes"
-    where = ["--python-platform", PLATFORM, "--target", make_environment(hermes, python)]
-    compiler = ["--compile-bytecode", "--python", fetch_python(HERMES_PYTHON) / "bin" / "python"]
-    uv("pip", "install", *compiler, *where, run_path(str(ROOT / "tests" / "run.py"))["HERMES"])
+    requirement = run_path(str(ROOT / "tests" / "run.py"))["HERMES"]
+    install(HERMES_PYTHON, PLATFORM, make_environment(hermes, python), requirement)
     write_commands(hermes, "hermes-agent", python)
     os.environ["SYNAPSE_TEST_HERMES"] = as_windows(hermes)
     return tests / "Scripts" / "python.exe"
@@ -115,6 +114,7 @@ def main() -> int:
     # The locale lets wine spell any file name. Programs inside see Windows-1252.
     os.environ.update(WINEPREFIX=str(prefix), WINEDEBUG="-all", WINEDLLOVERRIDES=LIBRARIES, LC_ALL="C.UTF-8")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each new process would compile the standard library.
+    os.environ.setdefault("SYNAPSE_TEST_SLOWDOWN", "3")
     prefix.mkdir(parents=True, exist_ok=True)
     # As a daemon it would be scheduled apart from its clients, which on a busy machine slows them several times.
     with subprocess.Popen(["wineserver", "--foreground", "--persistent"]) as server:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.platforms import SLOWDOWN
+
 ROOT = Path(__file__).resolve().parents[2]
 CLI = [sys.executable, "-m", "hermes_synapse"]
 
@@ -16,7 +18,8 @@ def run_cli(*arguments, stdin="", **options):
     """Run `hermes-synapse` in a process of its own. Streams are bytes if `stdin` is, and text otherwise."""
     encoding = None if isinstance(stdin, bytes) else "utf-8"
     command = [*CLI, *map(str, arguments)]
-    return subprocess.run(command, input=stdin, capture_output=True, encoding=encoding, timeout=240, **options)
+    timeout = 240 * SLOWDOWN
+    return subprocess.run(command, input=stdin, capture_output=True, encoding=encoding, timeout=timeout, **options)
 
 
 def missing(what):

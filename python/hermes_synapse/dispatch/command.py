@@ -41,7 +41,7 @@ class Command:
         self._words = split_words(command) if isinstance(command, str) else [os.fspath(word) for word in command]
         if not self._words:
             raise InputError("the command is empty")
-        program = shutil.which(os.path.expanduser(self._words[0]))  # noqa: PTH111 (Path would drop the "./")
+        program = find_program(self._words[0])
         if program is None:
             raise InputError(f"cannot run {self._words[0]!r}: there is no such program, or it is not executable")
         self._words[0] = program
@@ -74,7 +74,7 @@ class Command:
             try:
                 process = Process(words, env, stdin, limit)
             except OSError as error:
-                if error.errno == errno.E2BIG or getattr(error, "winerror", None) == 206:
+                if error.errno == errno.E2BIG:
                     raise PermanentError("the prompt is too long for a command line; use {prompt_file}") from None
                 raise AttemptFailed(f"cannot run {words[0]}: {error.strerror}") from None
             task._when_cancelled(process.kill)
@@ -99,6 +99,18 @@ class Command:
             if "prompt_file" in values:
                 with suppress(OSError):
                     Path(values["prompt_file"]).unlink()
+
+
+def find_program(name: str) -> str | None:
+    """The program that `name` means: one on the PATH, or a path. On Windows it may lack its `.exe`."""
+    name = os.path.expanduser(name)  # noqa: PTH111 (Path would drop the "./")
+    spellings = [name]
+    if sys.platform == "win32":
+        # Before Python 3.12, `which` adds no suffix to a path. And npm puts a script for sh beside each `.cmd`.
+        suffixes = tuple(filter(None, os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")))
+        if not name.lower().endswith(suffixes):
+            spellings = [name + suffix for suffix in suffixes] if os.path.dirname(name) else [name]  # noqa: PTH120
+    return next(filter(None, map(shutil.which, spellings)), None)
 
 
 def split_words(command: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Starting a program so that it, and all that it starts, can be ended."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 _SUSPENDED = 0x4  # CREATE_SUSPENDED
+_LONGEST_WINDOWS_LINE = 32_766  # UTF-16 units
 
 
 class ProcessTree:
@@ -20,6 +22,8 @@ class ProcessTree:
         if sys.platform == "win32":
             from hermes_synapse.dispatch.windows_job import Job
 
+            if len(subprocess.list2cmdline(words).encode("utf-16-le", "surrogatepass")) > 2 * _LONGEST_WINDOWS_LINE:
+                raise OSError(errno.E2BIG, os.strerror(errno.E2BIG))
             creationflags |= subprocess.CREATE_NEW_PROCESS_GROUP | _SUSPENDED
             self.root = subprocess.Popen(words, creationflags=creationflags, **options)
             try:
