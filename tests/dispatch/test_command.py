@@ -111,7 +111,6 @@ def test_the_whole_process_tree_is_killed(d, tmp_path, ending):
     eventually(lambda: not any(map(is_running, pids)))
 
 
-@pytest.mark.skipif(os.name == "nt", reason="an orphan cannot be found there")
 def test_a_child_that_keeps_the_pipe_open_does_not_hold_up_the_result(d):
     code = "import subprocess; print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(120)']).pid)"
     pid = int(run(d, code))

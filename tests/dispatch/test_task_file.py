@@ -3,6 +3,7 @@ import json
 import pytest
 
 from hermes_synapse import InputError
+from hermes_synapse._base.json_records import read_records
 from hermes_synapse.app.dispatching import parse_rate, read_tasks
 from hermes_synapse.dispatch.task_file import parse_tasks
 
@@ -40,7 +41,7 @@ def test_ids_depend_on_the_name_the_content_and_the_occurrence_only():
     assert len(set(ids)) == 3
     assert ids[2] == "12"
     assert [task.id for task in parse_tasks('{"type": "new"}\n' + CLEAN, "b/tasks.jsonl")][1:] == ids
-    assert parse_tasks(CLEAN, "other.jsonl")[0].id != ids[0]
+    assert next(iter(parse_tasks(CLEAN, "other.jsonl"))).id != ids[0]
 
 
 def test_a_repeated_id_with_the_same_content_is_one_task():
@@ -51,7 +52,8 @@ def test_options_are_read_in_their_usual_spellings():
     line = (
         '{"type": "t", "Priority": "High", "retries": "3", "not-before": "2030-01-01T01:00:00+01:00", "timeout": null}'
     )
-    assert parse_tasks(line, "f")[0].options == {"priority": "high", "retries": 3, "not_before": 1893456000}
+    [task] = parse_tasks(line, "f")
+    assert task.options == {"priority": "high", "retries": 3, "not_before": 1893456000}
 
 
 @pytest.mark.parametrize(
@@ -83,6 +85,42 @@ def test_a_bad_line_is_named_by_its_number(line, cause):
 def test_an_array_that_is_cut_short_is_refused():
     with pytest.raises(InputError, match="not closed"):
         parse_tasks('[{"type": "t"},', "f")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"// mine, {{all}} of them\n```json\n{CLEAN}```\n# the end",
+        json.dumps([*TASKS, -12.5e10, None, "\U0001f600" * 9]),
+        json.dumps(TASKS, indent=2),
+        json.dumps(TASKS).replace("12", "twelve"),
+        json.dumps(TASKS, indent=2).replace("12", "twelve"),
+        CLEAN.replace("7}}", "7}"),
+        CLEAN + '{"type": "never closed',
+    ],
+    ids=["comments", "one-line", "indented", "bad-column", "bad-line", "cut-short", "open-string"],
+)
+def test_records_and_errors_are_the_same_wherever_the_file_is_cut_into_pieces(text):
+    def outcome(pieces):
+        try:
+            return list(read_records(pieces, "f"))
+        except InputError as error:
+            return str(error)
+
+    for size in range(1, 90):
+        assert outcome(text[at : at + size] for at in range(0, len(text), size)) == outcome(text)
+
+
+def test_a_bad_byte_far_into_the_file_is_named_by_its_line(tmp_path):
+    (tmp_path / "f").write_bytes(f"# {'ü' * 50}\r\n".encode() * 3000 + b'{"type": "\xfc"}')
+    with pytest.raises(InputError, match="line 3001: not valid UTF-8"):
+        read_tasks(tmp_path / "f")
+
+
+def test_a_line_that_spells_out_the_id_of_a_later_one_is_that_task():
+    line = '{"type": "t"}\n'
+    ids = [task.id for task in parse_tasks(line * 3, "f")]
+    assert [task.id for task in parse_tasks(f'{{"type": "t", "id": "{ids[0]}"}}\n' + line * 3, "f")] == ids
 
 
 def test_rates_have_units_and_may_name_a_type():

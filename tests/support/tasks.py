@@ -74,7 +74,15 @@ def is_running(pid):
         except OSError:
             return False
     if sys.platform == "win32":
-        return f'"{pid}"'.encode() in subprocess.check_output(["tasklist", "/FO", "CSV", "/FI", f"PID eq {pid}"])
+        import _winapi
+
+        try:
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        except OSError:
+            return False
+        ended = _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_OBJECT_0
+        _winapi.CloseHandle(process)
+        return not ended
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout.strip()
     return bool(state) and not state.startswith(b"Z")
 

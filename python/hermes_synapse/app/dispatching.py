@@ -8,20 +8,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_synapse._base.files import decode_text, read_text
+from hermes_synapse._base.pieces import read_pieces
 from hermes_synapse.app import hermes_worker
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
 from hermes_synapse.dispatch.checks import check_amount, check_name
-from hermes_synapse.dispatch.info import PRIORITIES
+from hermes_synapse.dispatch.info import describe
 from hermes_synapse.dispatch.node import chunks
 from hermes_synapse.dispatch.options import TaskOptions
-from hermes_synapse.dispatch.task_file import TaskLine, parse_tasks
+from hermes_synapse.dispatch.task_file import TaskLine, TaskList, parse_tasks
 from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 _RATE = re.compile(r"(?:(.+)=)?\s*([0-9]*\.?[0-9]+)\s*(?:/\s*(s|sec|second|m|min|minute|h|hour))?\s*", re.IGNORECASE)
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600}
 _AT_ONCE = 256
+_IN_MEMORY = f"memory://?keep={8 * _AT_ONCE}"
+"""A job holds its own handles, so the queue need not keep the briefs of tasks that were reported long ago."""
 
 _HELD = "tasks that another process holds: %d. If it has died, they run again when its lease ends"
 _DRAINING = "finishing the tasks that are running; Ctrl-C or another SIGTERM kills them"
@@ -42,11 +44,15 @@ class Drain(BaseException):
     """Raise in the thread that runs a job, from a signal handler, to start no more tasks but finish those that run."""
 
 
-def read_tasks(path: Path) -> list[TaskLine]:
+def read_tasks(path: Path) -> TaskList:
     """The tasks in a file, or on stdin for `-`."""
-    if str(path) == "-":
-        return parse_tasks(decode_text(sys.stdin.buffer.read(), "stdin"), "stdin")
-    return parse_tasks(read_text(path), str(path))
+    try:
+        if str(path) == "-":
+            return parse_tasks(read_pieces(sys.stdin.buffer, "stdin"), "stdin")
+        with path.open("rb") as file:
+            return parse_tasks(read_pieces(file, str(path)), str(path))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def parse_agent(text: str) -> tuple[str, Command]:
@@ -92,30 +98,44 @@ def result_line(info: TaskInfo) -> dict[str, object]:
 def check_ids(dispatcher: Dispatcher, tasks: Iterable[TaskLine]) -> Counter[str]:
     """Refuse an id that means another task in the queue. Counts the tasks that it knows already, by status."""
     statuses: Counter[str] = Counter()
-    for task in tasks:
-        with suppress(UnknownTask):
-            known = dispatcher.info(task.id)
+    for some in chunks(tasks, _AT_ONCE):
+        for task, record in zip(some, dispatcher._open().get([task.id for task in some]), strict=True):
+            if record is None:
+                continue
+            known = describe(record)
             if not known.erased and (known.type, known.goal, known.payload) != (task.type, task.goal, task.payload):
                 raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to a different task")
             statuses[known.status] += 1
     return statuses
 
 
-def submit_all(
-    dispatcher: Dispatcher, tasks: Iterable[TaskLine], options: TaskOptions, *, at_once: int = _AT_ONCE
-) -> Iterator[Handle]:
-    """Submit `tasks` with `options` where they have none of their own. Neighbours that are alike share a commit."""
+def submit_all(dispatcher: Dispatcher, tasks: Iterable[TaskLine], options: TaskOptions) -> Iterator[Handle]:
+    """Submit `tasks` with `options` where they have none of their own."""
+    for group in _groups(tasks, options):
+        yield from _submit_group(dispatcher, group, options)
+
+
+def _groups(tasks: Iterable[TaskLine], options: TaskOptions) -> Iterator[list[TaskLine]]:
+    """Nearby tasks that are alike, and so can share a commit. Those of one type stay in order."""
     # Workers start on the first task before the last is submitted, so the urgent ones go in first.
-    usual = options.get("priority") or "normal"
-    ordered = sorted(tasks, key=lambda task: PRIORITIES.index(task.options.get("priority") or usual))
-    for (type, own), alike in groupby(ordered, lambda task: (task.type, task.options)):
-        for some in chunks(alike, at_once):
-            goals, ids = [task.goal for task in some], [task.id for task in some]
-            try:
-                handles = dispatcher.submit_many(type, [t.payload for t in some], goal=goals, ids=ids, **options | own)
-            except InputError as error:
-                raise error.__class__(f"{some[0].where}{' or after' * (len(some) > 1)}: {error}") from None
-            yield from handles
+    rest = tasks.urgent_first(options.get("priority") or "normal") if isinstance(tasks, TaskList) else iter(tasks)
+    size = 1  # The first task does not wait for the briefs of many others.
+    while nearby := list(islice(rest, size)):
+        size = min(2 * size, _AT_ONCE)
+        by_type: dict[str, list[TaskLine]] = {}
+        for task in nearby:
+            by_type.setdefault(task.type, []).append(task)
+        for same_type in by_type.values():
+            yield from (list(alike) for _, alike in groupby(same_type, lambda task: task.options))
+
+
+def _submit_group(dispatcher: Dispatcher, group: list[TaskLine], options: TaskOptions) -> list[Handle]:
+    first, goals, ids = group[0], [task.goal for task in group], [task.id for task in group]
+    try:
+        payloads = [task.payload for task in group]
+        return dispatcher.submit_many(first.type, payloads, goal=goals, ids=ids, **options | first.options)
+    except InputError as error:
+        raise error.__class__(f"{first.where}{' or after' * (len(group) > 1)}: {error}") from None
 
 
 def finish_running(workers: Sequence[Worker], announce: Callable[[], None]) -> None:
@@ -129,7 +149,7 @@ def finish_running(workers: Sequence[Worker], announce: Callable[[], None]) -> N
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    tasks: Sequence[TaskLine]
+    tasks: TaskList
     agents: Sequence[tuple[str, Callable[[Task], object]]]
     workers: int
     """How many tasks each agent runs at once."""
@@ -142,7 +162,7 @@ class Job:
     def __post_init__(self) -> None:
         if self.queue is None:  # Otherwise the agents may be elsewhere, which `run` finds out.
             self._check_served(set())
-        known = {None, *(task.type for task in self.tasks), *(type for type, _ in self.agents)}
+        known = {None, *self.tasks.types, *(type for type, _ in self.agents)}
         if unknown := [type for type, _ in self.rates if type not in known]:
             raise InputError(f"there is a rate for the type {unknown[0]!r}, but no task or agent of that type")
 
@@ -156,10 +176,10 @@ class Job:
     ) -> None:
         """Run the tasks, and `report` each as it ends. Any exception kills the commands that are running."""
         brief = task_briefer(briefer) if briefer else None
-        config = config or Config.load()
+        config, url = config or Config.load(), _IN_MEMORY if self.queue is None else self.queue
         with (
             tracing_router(config, router) as router,
-            Dispatcher(self.queue, lease=self.lease, briefer=brief, router=router, config=config) as dispatcher,
+            Dispatcher(url, lease=self.lease, briefer=brief, router=router, config=config) as dispatcher,
         ):
             if self.queue is not None:
                 self._check_served({type for type, status in dispatcher.status().items() if status.agents})
@@ -167,34 +187,36 @@ class Job:
                     _logger.warning(_HELD, running)
             self._limit(dispatcher)
             workers = [dispatcher.worker(type, function, concurrency=self.workers) for type, function in self.agents]
-            unreported: dict[str, Handle] = {}
+            unreported: dict[str, Handle | None] = {}
             try:
                 for info in dispatcher.as_completed(self._submit(dispatcher, unreported)):
                     del unreported[info.id]
                     report(info)
             except Drain:
                 finish_running(workers, lambda: _logger.warning(_DRAINING))
-                for handle in filter(Handle.done, unreported.values()):
-                    report(handle.info())
+                for id, handle in unreported.items():
+                    with suppress(UnknownTask):  # The signal came before it was submitted.
+                        if (info := handle.info() if handle else dispatcher.info(id)).finished_at:
+                            report(info)
 
     def _check_served(self, elsewhere: set[str]) -> None:
         served = elsewhere | {type for type, _ in self.agents}
-        for task in self.tasks:
-            if task.type not in served:
+        for type, where in self.tasks.types.items():
+            if type not in served:
                 others = f"; there are agents for {', '.join(map(repr, sorted(served)))}" if served else ""
-                raise InputError(
-                    f"{task.where}: no agent for the type {task.type!r}. Add --agent '{task.type}=COMMAND'{others}"
-                )
+                raise InputError(f"{where}: no agent for the type {type!r}. Add --agent '{type}=COMMAND'{others}")
 
     def _limit(self, dispatcher: Dispatcher) -> None:
         rates = dict(self.rates)
         status = dispatcher.status() if rates else {}
-        for type in {task.type for task in self.tasks}:
+        for type in self.tasks.types:
             if rate := rates.get(type, rates.get(None)):
                 dispatcher.limit(type, rate=rate, in_flight=status[type].in_flight if type in status else None)
 
-    def _submit(self, dispatcher: Dispatcher, unreported: dict[str, Handle]) -> Iterator[Handle]:
-        # In memory there is no commit to share, and a drain must find the handle of every task that has started.
-        for handle in submit_all(dispatcher, self.tasks, self.options, at_once=_AT_ONCE if self.queue else 1):
-            unreported[handle.id] = handle
-            yield handle
+    def _submit(self, dispatcher: Dispatcher, unreported: dict[str, Handle | None]) -> Iterator[Handle]:
+        for group in _groups(self.tasks, self.options):
+            # A drain must find every task that has started, even if it interrupts the submit.
+            unreported.update(dict.fromkeys(task.id for task in group))
+            handles = _submit_group(dispatcher, group, self.options)
+            unreported.update((handle.id, handle) for handle in handles)
+            yield from handles

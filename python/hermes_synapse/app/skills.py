@@ -2,11 +2,12 @@
 
 import logging
 import threading
+import time
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from hermes_synapse.config import Config
@@ -27,6 +28,8 @@ _WAITING_REPORTS = 200_000
 _WHOLE_RUNS = 100
 _WRITE_SECONDS = 0.25
 _STEP_CHARACTERS = 200
+_FRESH_BRIEFS = 20
+_STALE_SECONDS = 1.0
 _TITLE = "Learned from earlier runs of:"
 
 
@@ -150,14 +153,36 @@ def _runs(reports: list[dict[str, Any]]) -> Iterator["Run"]:
         )
 
 
+class _Reading:
+    """The cards of a store, each read once."""
+
+    def __init__(self, skills: "Skills") -> None:
+        self.briefs, self.stale_at = 0, time.monotonic() + _STALE_SECONDS
+        self._skills, self._card, self._teaches = skills, cache(skills.card), cache(skills._has_instructions)
+
+    def matching(self, goal: str | None, task_type: str | None) -> "Card | None":
+        """The type's own card, unless that has only figures and a similar goal has taught more."""
+        own = self._card(task_type) if task_type else None
+        if not goal or (own and (own.instructions or not self._teaches())):
+            return own
+        similar = self._skills._similar(goal, with_card=True)
+        found = self._card(similar[0]) if similar else None
+        return found if found and (found.instructions or not own) else own
+
+
 class Cards:
-    """Gives briefs their card, from `skills` or else from the store once it exists. Threads may share one."""
+    """Gives briefs their card, from `skills` or else from the store once it exists. Threads may share one.
+
+    Each trace changes its card, and a card takes longer to build than a brief. So when briefs come in a flood, all but
+    the first few of each second reuse what those have read.
+    """
 
     def __init__(self, config: Config, skills: "Skills | None" = None) -> None:
         self._config, self._skills = config, skills
         self._path = None if skills else config.store_path(STORE_FILE)
         self._lock = threading.Lock()
         self._uses: Counter[str] = Counter()
+        self._reading: _Reading | None = None
         if skills is not None:
             weakref.finalize(self, _count_uses, skills, self._uses)
 
@@ -174,12 +199,14 @@ class Cards:
         return brief
 
     def _matching(self, goal: str | None, task_type: str | None) -> "Card | None":
-        """The type's own card, unless that has only figures and a similar goal has taught more."""
         try:
             if (skills := self._opened()) is None:
                 return None
-            own = skills.card(task_type) if task_type else None
-            return own if (own and own.instructions) or not goal else skills.find(goal) or own
+            reading = self._reading
+            if reading is None or time.monotonic() > reading.stale_at:
+                reading = self._reading = _Reading(skills)
+            reading.briefs += 1
+            return (reading if reading.briefs > _FRESH_BRIEFS else _Reading(skills)).matching(goal, task_type)
         except StorageError as error:
             _log.warning("Briefs will carry no skill cards: %s", error)
             self._skills = self._path = None

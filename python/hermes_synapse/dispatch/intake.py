@@ -20,6 +20,8 @@ from hermes_synapse.errors import InputError
 
 _MAX_TEMPLATES = 4096
 
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
 
 class Intake(Express):
     def __init__(self, node: Node, briefer: Callable[[Task], str] | None, capacity: int, block: bool) -> None:
@@ -144,7 +146,7 @@ class Intake(Express):
 
 
 def content_hash(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical(content).encode()).hexdigest()[:32]
 
 
 def _check_same(record: Record, known: Record) -> None:

@@ -70,7 +70,7 @@ class Task(Attempt):
         woken = threading.Event()
         self._when_cancelled(woken.set)
         try:
-            return woken.wait(seconds)
+            return woken.wait(min(seconds, threading.TIMEOUT_MAX))
         finally:
             with _cancelling:
                 self._on_cancel = tuple(hook for hook in self._on_cancel if hook != woken.set)

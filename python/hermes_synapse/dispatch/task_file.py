@@ -1,7 +1,6 @@
 """Reads a TASKS file: JSON Lines, or the same objects as a JSON array or spread over several lines."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, cast
@@ -10,53 +9,43 @@ from hermes_synapse._base.json_records import read_records, unique_keys
 from hermes_synapse._base.settings import setting_name
 from hermes_synapse._core.jsontext import encode
 from hermes_synapse.dispatch.checks import check_name, check_text
-from hermes_synapse.dispatch.intake import content_hash
 from hermes_synapse.dispatch.options import TaskOptions, make_template
 from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES
+from hermes_synapse.dispatch.task_list import TaskLine, TaskList
 from hermes_synapse.errors import InputError
 
 _OPTIONS = ("context", "priority", "retries", "timeout", "not_before", "expires")
 _FIELDS = ("type", "goal", "payload", "id", *_OPTIONS)
+_KNOWN = frozenset(_FIELDS)
+_LONGEST_TASK = 8 * MAX_VALUE_BYTES
+"""Characters: room for the largest goal, payload and context, with escapes and indents."""
+
+__all__ = ["TaskLine", "TaskList", "parse_option", "parse_tasks"]
 
 
-@dataclass(frozen=True, slots=True)
-class TaskLine:
-    where: str
-    """The file and the line, as an error names them."""
-    id: str
-    type: str
-    goal: str
-    payload: Any
-    options: TaskOptions
+def parse_tasks(text: str | Iterable[str], name: str) -> TaskList:
+    """Every task in `text`, or in its pieces. Raises InputError, naming the line, at the first that is wrong."""
+    tasks = TaskList(PurePath(name).name)
+    tasks.extend(_lines(text, name))
+    return tasks
 
 
-def parse_tasks(text: str, name: str) -> list[TaskLine]:
-    """Every task in `text`, each id once. Raises InputError, naming the line, at the first that is wrong."""
-    tasks: dict[str, TaskLine] = {}
-    occurrences: Counter[str] = Counter()
-    file_name = PurePath(name).name
-    for where, value in read_records(text, name):
+def _lines(text: str | Iterable[str], name: str) -> Iterator[TaskLine]:
+    for where, value in read_records(text, name, _LONGEST_TASK):
         try:
-            task = _task(where, value, file_name, occurrences)
+            yield _task(where, value)
         except InputError as error:
             raise type(error)(f"{where}: {error}") from None
-        first = tasks.setdefault(task.id, task)
-        if first is not task and _content(first) != _content(task):
-            raise InputError(f"{where}: the id {task.id!r} already belongs to a different task ({first.where})")
-    return list(tasks.values())
 
 
-def _content(task: TaskLine) -> str:
-    return content_hash([task.type, task.goal, task.payload])
-
-
-def _task(where: str, value: object, file_name: str, occurrences: Counter[str]) -> TaskLine:
+def _task(where: str, value: object) -> TaskLine:
     if not isinstance(value, dict):
         raise InputError('a task must be an object such as {"type": "review", "goal": "...", "payload": {}}')
-    named = unique_keys([(key if key in _FIELDS else setting_name(key), item) for key, item in value.items()])
-    fields: dict[str, Any] = {key: item for key, item in named.items() if item is not None}
-    if unknown := [key for key in named if key not in _FIELDS]:
-        raise InputError(f'a task has no field {unknown[0]!r}; it has {", ".join(_FIELDS)}. Put data in "payload"')
+    if not _KNOWN.issuperset(value):
+        value = unique_keys([(key if key in _KNOWN else setting_name(key), item) for key, item in value.items()])
+        if unknown := [key for key in value if key not in _KNOWN]:
+            raise InputError(f'a task has no field {unknown[0]!r}; it has {", ".join(_FIELDS)}. Put data in "payload"')
+    fields: dict[str, Any] = {key: item for key, item in value.items() if item is not None}
     if "type" not in fields:
         raise InputError('the task has no "type"')
     type = check_name(fields["type"], "the type").strip()
@@ -68,14 +57,9 @@ def _task(where: str, value: object, file_name: str, occurrences: Counter[str]) 
         make_template(type, options)
 
     id = fields.get("id", "")
-    if id == "":
-        # The content as read, so that saving the file with other line ends or spacing keeps the ids.
-        content = content_hash([file_name, type, goal, payload, options])
-        occurrences[content] += 1
-        id = content_hash([content, occurrences[content]])[:20]
-    elif isinstance(id, int) and not isinstance(id, bool):
+    if isinstance(id, int) and not isinstance(id, bool):
         id = str(id)
-    return TaskLine(where, check_name(id, "the id"), type, goal, payload, options)
+    return TaskLine(where, id if id == "" else check_name(id, "the id"), type, goal, payload, options)
 
 
 def parse_option(name: str, value: object) -> object:

@@ -63,14 +63,16 @@ def says_enough(goal: str) -> bool:
 def similar(connection: Connection, goal: str, least: float, *, with_card: bool) -> list[str]:
     """The types of the tasks that are at least so similar to `goal`, the most similar first."""
     goal = goal[:_GOAL_CHARACTERS]
+    if not (listed := ",".join(map(str, _candidates(connection, goal, with_card)))):
+        return []
     wanted = _words(goal)
-    listed = ",".join(map(str, _candidates(connection, goal, with_card)))
+    stems, size = frozenset().union(*(word.stems for word in wanted)), sum(word.weight for word in wanted)
     # Each candidate brings its type's own name, which longer goals with the same words may have crowded out.
     rows = connection.execute(
         f"""SELECT type, text, successes FROM goals JOIN tasks USING (task)
         WHERE task IN (SELECT task FROM goals WHERE row IN ({listed})) AND (row IN ({listed}) OR text = type)"""
     )
-    scored = [(_similarity(wanted, _words(text), least * (text == type)), runs, type) for type, text, runs in rows]
+    scored = [(_similarity(stems, size, _words(text), least * (text == type)), n, type) for type, text, n in rows]
     return list(dict.fromkeys(type for score, _, type in sorted(scored, reverse=True) if score and score >= least))
 
 
@@ -92,19 +94,24 @@ def _words(text: str) -> frozenset[_Word]:
     """Numbers are particulars, and do not count. Chinese counts by characters, two of which make a word."""
     spelt = {word for word in keywords(text) if word < _FIRST_IDEOGRAPH and not word.isdigit()}
     characters = {term for term in terms(text) if len(term) == 1 and term >= _FIRST_IDEOGRAPH}
-    return frozenset(
-        [
-            *(_Word(frozenset([word, *terms(word)]), 1.0) for word in spelt),
-            *(_Word(frozenset(character), 0.5) for character in characters),
-        ]
-    )
+    return frozenset([*map(_spelt_word, spelt), *(_Word(frozenset(character), 0.5) for character in characters)])
 
 
-def _similarity(goal: frozenset[_Word], known: frozenset[_Word], if_contained: float) -> float:
-    """The cosine of the two sets of words. A task's type scores at least `if_contained` in a goal that names it."""
-    stems = frozenset().union(*(word.stems for word in goal))
-    shared = sum(word.weight for word in known if word.stems & stems)
-    sizes = [sum(word.weight for word in words) for words in (goal, known)]
-    if shared < min(2, *sizes):  # "deploy billing" is not like "cancel billing"
+@lru_cache(maxsize=4096)
+def _spelt_word(word: str) -> _Word:
+    return _Word(frozenset([word, *terms(word)]), 1.0)
+
+
+def _similarity(stems: frozenset[str], size: float, known: frozenset[_Word], if_contained: float) -> float:
+    """The cosine of a goal's words, given by their stems and total weight, and `known`.
+
+    A task's type scores at least `if_contained` in a goal that names it.
+    """
+    shared = known_size = 0.0
+    for word_stems, weight in known:
+        known_size += weight
+        if not word_stems.isdisjoint(stems):
+            shared += weight
+    if shared < min(2, size, known_size) or not shared:  # "deploy billing" is not like "cancel billing"
         return 0.0
-    return max(min(shared / math.sqrt(sizes[0] * sizes[1]), 1.0), if_contained if shared == sizes[1] else 0.0)
+    return max(min(shared / math.sqrt(size * known_size), 1.0), if_contained if shared == known_size else 0.0)

@@ -239,6 +239,11 @@ class Skills:
                 connection, self._intake.text(goal), self._settings.min_similarity, with_card=with_card
             )
 
+    def _has_instructions(self) -> bool:
+        """Whether any card may hold more than figures."""
+        with self._database.read() as connection:
+            return store.has_instructions(connection)
+
     def _task(self, connection: Connection, task_type: str) -> Task | None:
         return store.find_task(connection, self._intake.name(task_type, "a task type"))
 

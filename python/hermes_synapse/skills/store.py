@@ -56,6 +56,16 @@ def tasks_with_cards(connection: Connection) -> list[Task]:
     return [Task(*row) for row in connection.execute("SELECT * FROM tasks WHERE version ORDER BY type")]
 
 
+def has_instructions(connection: Connection) -> bool:
+    """Whether some card has steps, a text, or runs from which pitfalls could come."""
+    query = """SELECT 1 FROM tasks JOIN versions ON versions.task = tasks.task AND number = version
+        WHERE steps != '[]' OR instructions != '' OR tasks.runs > successes OR EXISTS (
+            SELECT 1 FROM (SELECT steps FROM runs WHERE task = tasks.task AND success = 1 ORDER BY row DESC LIMIT 100)
+            WHERE steps != '[]')
+        LIMIT 1"""
+    return connection.execute(query).fetchone() is not None
+
+
 def update_task(connection: Connection, task: Task, **changes: Any) -> Task:
     assignments = ", ".join(f"{column} = ?" for column in changes)
     connection.execute(f"UPDATE tasks SET {assignments} WHERE task = ?", (*changes.values(), task.task))
