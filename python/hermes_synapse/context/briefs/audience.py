@@ -23,7 +23,7 @@ class Audience:
         return [t for t in turns if (o := t.origin).peer in peers and o.agent == agent and not o.automated]
 
     def may_read(self, section: Section) -> bool:
-        return self.chat in (None, section.chat) and not (section.owners_only and self.peers.isdisjoint(self.owner))
+        return self.chat in (None, section._chat) and not (section._owners_only and self.peers.isdisjoint(self.owner))
 
     def name(self, peer: str, speaker: str | None) -> str | None:
         """What to call a user. Nothing, if the brief is about one person."""

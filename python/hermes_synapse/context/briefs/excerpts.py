@@ -27,6 +27,10 @@ class Passages:
             for term in set(terms.split()):
                 self._places.setdefault(term, []).append(place)
 
+    def held(self, terms: frozenset[str]) -> frozenset[str]:
+        """Those of `terms` that the text holds. An excerpt depends on no others."""
+        return frozenset(self._places.keys() & terms)
+
     def excerpt(self, terms: Collection[str], tokens: int) -> str:
         """At most `tokens` of the text: the pieces that hold `terms`, and then what surrounds them."""
         anchors = self._anchors(terms)

@@ -1,6 +1,7 @@
 """The store's turns and those that only the host has so far, as one history."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from heapq import merge
 
 from hermes_synapse.context.briefs.history import History
@@ -57,5 +58,5 @@ class MergedHistory:
 
 
 def _renumbered(quote: Quote) -> Quote:
-    previous = None if quote.previous is None else quote.previous + _NEWER
-    return quote._replace(number=quote.number + _NEWER, previous=previous)
+    previous = None if quote._previous is None else quote._previous + _NEWER
+    return replace(quote, _number=quote._number + _NEWER, _previous=previous)

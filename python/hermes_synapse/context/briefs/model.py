@@ -1,19 +1,19 @@
 """A brief and its parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timezone
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+from hermes_synapse._base.times import utc_time
 from hermes_synapse.transcripts import UNDATED
 
 
-class Quote(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Quote:
     """A redacted turn."""
 
-    number: int
+    _number: int = field(repr=False)
     """Unique in its history, and rising within a session."""
-    previous: int | None
+    _previous: int | None = field(repr=False)
     """The number of the turn just before it in its session."""
     session: str
     role: str
@@ -22,17 +22,18 @@ class Quote(NamedTuple):
     text: str
 
     def _as_json(self) -> dict[str, object]:
-        time = None if self.time == UNDATED else datetime.fromtimestamp(self.time, timezone.utc).isoformat()
+        time = None if self.time == UNDATED else utc_time(self.time).isoformat()
         return {"session": self.session, "role": self.role, "speaker": self.speaker, "time": time, "text": self.text}
 
 
-class Section(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Section:
     """Entries under a title, the most important first: curated memory, facts, a skill card."""
 
     title: str
     entries: Sequence[str]
-    owners_only: bool = True
-    chat: str | None = None
+    _owners_only: bool = field(default=True, repr=False)
+    _chat: str | None = field(default=None, repr=False)
     """The one chat that all the entries come from. A brief for a chat holds no other section."""
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.context.briefs.audience import Audience
@@ -9,6 +10,7 @@ from hermes_synapse.context.briefs.composer import BriefSettings, Composer
 from hermes_synapse.context.briefs.history import LONGEST_RUN, History
 from hermes_synapse.context.briefs.merged import MergedHistory
 from hermes_synapse.context.briefs.model import Brief, Quote, Section
+from hermes_synapse.context.briefs.texts import Texts
 from hermes_synapse.memory import Memory
 from hermes_synapse.memory.holdings import stored_messages
 from hermes_synapse.memory.messages import Hit, MessageStore, Scope, StoredMessage
@@ -111,8 +113,12 @@ class StoreComposer:
         history: History = StoredHistory(self.memory, self.audience, self.agent, self.since, self.outdated)
         if self.unsynced is not None:
             history = MergedHistory(history, self.unsynced)
-        composer = Composer(history, self.audience, self.redactor, self.settings)
+        composer = Composer(history, self.audience, self.redactor, self.settings, self._texts)
         return composer.compose(query, [*sections, *self._facts(query)])
+
+    @cached_property
+    def _texts(self) -> Texts:
+        return Texts(self.redactor)
 
     def _facts(self, query: str | None) -> Iterator[Section]:
         """Those that bear on `query`, and then the card. For a chat, only what was said there."""
@@ -122,4 +128,4 @@ class StoreComposer:
             bearing = self.memory.recall(query, _FACTS, peer=peer, agent=self.agent, chat=chat) if query else []
             card = self.memory.card(peer=peer, agent=self.agent, chat=chat)
             person = "the user" if len(people) == 1 and chat is None else "the owner" if peer in owner else peer
-            yield Section(f"Learned from {person}", [*map(line, bearing), *card], owners_only=False, chat=chat)
+            yield Section(f"Learned from {person}", [*map(line, bearing), *card], _owners_only=False, _chat=chat)
