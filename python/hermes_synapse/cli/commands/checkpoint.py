@@ -1,13 +1,13 @@
 """`hermes-synapse checkpoint`."""
 
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from hermes_synapse._base.files import decode_text, parse_json
+from hermes_synapse._base.times import local_time
 from hermes_synapse.cli.options import json_option, store_option
 from hermes_synapse.cli.output import note, print_json
 from hermes_synapse.cli.tables import one_line
@@ -25,7 +25,7 @@ def _open(store: Path | None) -> "Checkpoints":
 
 
 def _line(saved: "Checkpoint") -> str:
-    when = datetime.fromtimestamp(saved.time).astimezone()
+    when = local_time(saved.time)
     name, label = one_line(saved.name), one_line(saved.label)
     return f"{name}  #{saved.number}  {when:%Y-%m-%d %H:%M:%S}  {saved.size:,} bytes  {label}".rstrip()
 

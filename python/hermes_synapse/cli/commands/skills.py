@@ -1,12 +1,12 @@
 """`hermes-synapse skills`."""
 
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.cli.options import json_option, store_option
 from hermes_synapse.cli.output import note, print_json
 from hermes_synapse.cli.tables import one_line, print_table
@@ -93,7 +93,7 @@ def show(name: tuple[str, ...], store: Path | None, as_json: bool) -> None:
         (
             v.number,
             v.source,
-            f"{datetime.fromtimestamp(v.time).astimezone():%Y-%m-%d %H:%M}",
+            f"{local_time(v.time):%Y-%m-%d %H:%M}",
             one_line(", ".join(v.steps), 70),
         )
         for v in versions

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from hermes_synapse._base.files import write_private
+from hermes_synapse._base.files import once_free, write_private
 from hermes_synapse._base.locks import file_lock
 from hermes_synapse.errors import StorageError
 
@@ -64,7 +64,7 @@ class FolderShelf:
 
     def read(self, key: str, number: int) -> bytes:
         try:
-            return self._path(key, number).read_bytes()
+            return once_free(self._path(key, number).read_bytes)
         except OSError as error:
             raise StorageError(f"cannot read {self._path(key, number)}: {error.strerror}") from None
 
@@ -76,7 +76,7 @@ class FolderShelf:
         try:
             # Newest first, so that whatever an interruption leaves can still be restored.
             for path in sorted(folder.iterdir(), reverse=True):
-                path.unlink()
+                once_free(path.unlink)
             folder.rmdir()
         except OSError as error:
             raise StorageError(f"cannot remove {folder}: {error.strerror}") from None
