@@ -3,12 +3,12 @@
 import itertools
 import random
 import sqlite3
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 from hermes_synapse.app.briefs import Briefer, brief
 from hermes_synapse.transcripts import open_source
+
+from . import Benchmark
 
 # The columns and the indexes of Hermes Agent 0.19 that bear on reading.
 _SCHEMA = """
@@ -62,19 +62,19 @@ def goals(count):
     return list(sentences(count, 8, seed=2))
 
 
-class Briefs:
+class Briefs(Benchmark):
     params = (1_000, 100_000)
     param_names = ("messages",)
 
+    def setup_cache(self):
+        for messages in self.params:
+            write_history(f"{messages}.db", messages)
+
     def setup(self, messages):
-        self.folder = tempfile.TemporaryDirectory()
-        self.path = write_history(Path(self.folder.name, "state.db"), messages)
+        self.path = f"{messages}.db"
         self.goals = goals(300)  # more than a Briefer remembers
         self.briefer = Briefer(self.path)
         self.briefer.brief("warm")
-
-    def teardown(self, messages):
-        self.folder.cleanup()
 
     def time_read(self, messages):
         open_source(self.path).turns()
@@ -85,3 +85,5 @@ class Briefs:
     def time_300_briefs(self, messages):
         for goal in self.goals:
             self.briefer.brief(goal)
+
+    peakmem_300_briefs = time_300_briefs

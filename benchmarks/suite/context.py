@@ -4,6 +4,8 @@ import tempfile
 
 from hermes_synapse import Checkpoints, TopicTracker
 
+from . import Benchmark
+
 _TURNS = (
     "How do I set up the nginx reverse proxy?",
     "Does the proxy need a certificate of its own?",
@@ -13,7 +15,7 @@ _TURNS = (
 )
 
 
-class Topics:
+class Topics(Benchmark):
     params = ("cues", "jaccard")
     param_names = ("scorer",)
 
@@ -25,8 +27,10 @@ class Topics:
         for number in range(100):
             self.tracker.process(f"{_TURNS[number % len(_TURNS)]} {number}", time=60.0 * number)
 
+    peakmem_a_hundred_turns = time_a_hundred_turns
 
-class SavedConversation:
+
+class SavedConversation(Benchmark):
     """Fifty saves of a conversation, each with ten more messages."""
 
     def setup(self):
@@ -46,3 +50,5 @@ class SavedConversation:
 
     def time_restore(self):
         self.checkpoints.restore("restored")
+
+    peakmem_restore = time_restore

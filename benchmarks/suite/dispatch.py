@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from hermes_synapse import Dispatcher
 
+from . import Benchmark
+
 
 def no_op(_task):
     return None
@@ -46,7 +48,7 @@ class FourAgents:
             raise RuntimeError("flaky")
 
 
-class NoOpTasks:
+class NoOpTasks(Benchmark):
     params: ClassVar = [4, 1000]
     param_names: ClassVar = ["agents"]
 

@@ -2,6 +2,8 @@
 
 from hermes_synapse.memory.extraction import extract_facts
 
+from . import Benchmark
+
 MESSAGES = {
     "impersonal": [
         "ok, thanks",
@@ -29,7 +31,7 @@ def read_all(messages: list[str]) -> None:
         extract_facts(message)
 
 
-class ExtractFacts:
+class ExtractFacts(Benchmark):
     params = (list(MESSAGES),)
     param_names = ("message",)
 
@@ -39,3 +41,5 @@ class ExtractFacts:
 
     def time_thousand_messages(self, kind: str) -> None:
         read_all(self.messages)
+
+    peakmem_thousand_messages = time_thousand_messages

@@ -1,11 +1,15 @@
 """Learning and recall among many facts."""
 
 import random
+import shutil
+import tempfile
 from dataclasses import replace
 
 from hermes_synapse.memory import Memory, extract_facts
 from hermes_synapse.memory.facts.claims import note
 from hermes_synapse.memory.facts.model import Draft
+
+from . import Benchmark
 
 OLDEST = "I moved to Braga. I am allergic to walnuts. I use Neovim."
 QUESTIONS = {
@@ -36,15 +40,21 @@ def filled(count, path=None):
     return memory
 
 
-class ManyFacts:
+class ManyFacts(Benchmark):
     params = (1_000, 20_000)
     param_names = ("facts",)
 
+    def setup_cache(self):
+        for count in self.params:
+            filled(count, f"{count}.db").close()
+
     def setup(self, count):
-        self.memory = filled(count)
+        self.folder = tempfile.TemporaryDirectory()
+        self.memory = Memory(shutil.copy(f"{count}.db", self.folder.name))
 
     def teardown(self, _):
         self.memory.close()
+        self.folder.cleanup()
 
     def time_recall(self, _):
         for question in QUESTIONS:

@@ -7,6 +7,8 @@ import string
 from hermes_synapse.privacy import Redactor, redact
 from hermes_synapse.privacy.compiler.tables import compile_pattern
 
+from . import Benchmark
+
 _PROSE = """the of and to in is that for it with as was on be at by this have from or we you not but all can when there
 agent review meeting schedule release customer report question answer project deadline update server database
 please should because before after tomorrow message problem change account number order summary call key token"""
@@ -51,7 +53,7 @@ def texts(size: int, count: int, styles: tuple[str, ...] = STYLES) -> list[str]:
     return made
 
 
-class Redact:
+class Redact(Benchmark):
     params = (STYLES, (200, 16_384))
     param_names = ("style", "bytes")
 
@@ -64,7 +66,7 @@ class Redact:
             redact(text)
 
 
-class Bulk:
+class Bulk(Benchmark):
     def setup(self):
         self.redactor = Redactor()
         self.messages = texts(200, 20_000)
@@ -77,8 +79,12 @@ class Bulk:
         for _ in self.redactor.redact_stream(self.chunks):
             pass
 
+    def peakmem_stream_of_100_mb(self):
+        for _ in self.redactor.redact_stream(chunk for _ in range(61) for chunk in self.chunks):
+            pass
 
-class Repetition:
+
+class Repetition(Benchmark):
     """Each of these starts an attempt every few characters, and many run to the end of the text."""
 
     params = ("eyJ-", "password=", "password is ", "a@a.", "1234 ", "://a:")
@@ -91,7 +97,7 @@ class Repetition:
         redact(self.text)
 
 
-class Startup:
+class Startup(Benchmark):
     def time_compile_pattern(self):
         compile_pattern("ticket", r"\b[A-Z]{2,5}-[0-9]{4,8}\b")
 

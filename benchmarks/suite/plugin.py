@@ -1,17 +1,15 @@
 """The hooks that Hermes Agent calls in a turn."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 
-from hermes_synapse.app.memories import open_memory, sync
-from hermes_synapse.config import Config
 from hermes_synapse.hosts.hermes.plugin import Plugin
 from hermes_synapse.hosts.hermes.turns import Place
 
-from .briefs import goals, sentences, write_history
+from .briefs import goals
+from .sync import OnSyncedHome, write_synced_home
 
 _TURNS_IN_SESSION = 25
 _PATIENCE = 600
@@ -22,13 +20,10 @@ class Terminal:
 
     def __init__(self, folder, messages):
         self._folder, self._turns, self._history = Path(folder), count(), []
-        self.database = write_history(self._folder / "state.db", messages)
+        self.database = self._folder / "state.db"
+        if not self.database.exists():
+            write_synced_home(self._folder, messages)
         (self._folder / "synapse.yaml").write_text(f"persistence: true\nplugin: {{turn_seconds: {_PATIENCE}}}")
-        config = Config.load(folder)
-        with open_memory(config) as memory:
-            sync(config=config, memory=memory)
-            for text in sentences(1000, 8, seed=3):
-                memory.remember(text)
         self._plugin, self._session = Plugin(self), ""
 
     def home(self):
@@ -68,21 +63,18 @@ class Terminal:
         self._plugin.home().ask(lambda service: service.resident.close(), _PATIENCE)
 
 
-class Turns:
-    params = (1_000, 100_000)
-    param_names = ("messages",)
-    timeout = 600
-
+class Turns(OnSyncedHome):
     def setup(self, messages):
-        self.folder = tempfile.TemporaryDirectory()
-        self.terminal, self.asked = Terminal(self.folder.name, messages), goals(5)
+        super().setup(messages)
+        self.terminal, self.asked = Terminal(self.home, messages), goals(5)
 
     def teardown(self, messages):
         self.terminal.close()
-        self.folder.cleanup()
 
     def time_5_turns_with_their_background_work(self, messages):
         for message in self.asked:
             self.terminal.store(message)
             self.terminal.hooks(message)
             self.terminal.settle()
+
+    peakmem_5_turns = time_5_turns_with_their_background_work

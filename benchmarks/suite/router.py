@@ -4,6 +4,8 @@ import threading
 
 from hermes_synapse.router import Router
 
+from . import Benchmark
+
 TOPIC = "task:review"
 PAYLOAD = {"pr": 7, "state": "open"}
 
@@ -63,7 +65,7 @@ def hundred_agents():
     return delivered
 
 
-class Publish:
+class Publish(Benchmark):
     params = ([0, 1, 50], [0, 10_000])
     param_names = ("handlers", "other_subscriptions")
 
@@ -74,7 +76,7 @@ class Publish:
         publish(self.router, 1000)
 
 
-class Mailboxes:
+class Mailboxes(Benchmark):
     def setup(self):
         self.router = Router()
         self.mailboxes = [self.router.mailbox(TOPIC) for _ in range(50)]
@@ -83,7 +85,7 @@ class Mailboxes:
         publish_and_drain(self.router, self.mailboxes, 1000)
 
 
-class Scale:
+class Scale(Benchmark):
     def time_hundred_agents(self):
         hundred_agents()
 

@@ -7,6 +7,7 @@ from hermes_synapse.text.budget import count_tokens
 from hermes_synapse.text.ranking import History
 from hermes_synapse.text.tokens import joined_terms, tokenize
 
+from . import Benchmark
 from .briefs import sentences
 
 NOW = 1.76e9
@@ -42,7 +43,7 @@ def columns(count):
     }
 
 
-class Words:
+class Words(Benchmark):
     params = ("English", "Portuguese", "Chinese")
     param_names = ("language",)
 
@@ -67,30 +68,35 @@ class Words:
         joined_terms(self.texts)
 
 
-class Indexes:
+class Indexes(Benchmark):
     params = (1_000, 100_000)
     param_names = ("texts",)
 
-    def setup(self, count):
-        self.texts, self.times, self.columns = messages(count), scattered_times(count), columns(count)
+    def setup_cache(self):
+        return messages(max(self.params))
+
+    def setup(self, texts, count):
+        self.texts, self.times, self.columns = texts[:count], scattered_times(count), columns(count)
         self.queries = queries(100)
         self.index = keyword_index(self.texts, self.times)
         self.history = History(self.texts, **self.columns)
 
-    def time_add_many(self, count):
+    def time_add_many(self, *_):
         keyword_index(self.texts, self.times)
 
-    def time_100_jaccard_tops(self, count):
+    def time_100_jaccard_tops(self, *_):
         for query in self.queries:
             self.index.top(query, now=NOW, half_life=7 * DAY)
 
-    def time_100_bm25_tops(self, count):
+    def time_100_bm25_tops(self, *_):
         for query in self.queries:
             self.index.top(query, method="bm25")
 
-    def time_index_history(self, count):
+    def time_index_history(self, *_):
         History(self.texts, **self.columns)
 
-    def time_100_rankings(self, count):
+    def time_100_rankings(self, *_):
         for query in self.queries:
             self.history.rank(query, now=NOW)
+
+    peakmem_100_rankings = time_100_rankings

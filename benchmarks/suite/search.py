@@ -8,6 +8,8 @@ from pathlib import Path
 
 from hermes_synapse import Memory
 
+from . import Benchmark
+
 SPEAKERS = ("Ana", "Bruno", "Clara", "Dieter", "Elena", "Felix", "Greta", "Hugo", "Ines", "Jonas")
 
 _SESSION_LENGTH = 20
@@ -63,7 +65,7 @@ def questions(count: int) -> list[str]:
     ]
 
 
-class Intake:
+class Intake(Benchmark):
     def setup(self) -> None:
         self.messages = list(messages(20_000))
 
@@ -71,8 +73,10 @@ class Intake:
         with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "insights.db")) as memory:
             memory.add_messages(self.messages)
 
+    peakmem_add_messages = time_add_messages
 
-class Search:
+
+class Search(Benchmark):
     params = (1000, 100_000)
     param_names = ("messages",)
 

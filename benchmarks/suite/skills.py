@@ -4,6 +4,8 @@ import random
 
 from hermes_synapse import Skills
 
+from . import Benchmark
+
 STRAYS = {
     "new names": lambda rng, _: f"stray-{rng.getrandbits(40):x}",
     "names from the procedure": lambda rng, procedure: rng.choice(procedure),
@@ -43,7 +45,7 @@ def exact_share(trials, stray, seed=0):
     return exact / trials
 
 
-class Recording:
+class Recording(Benchmark):
     def setup(self):
         self.rng = random.Random(0)
         self.procedure = plant(self.rng)
@@ -63,3 +65,7 @@ class Recording:
 
     def time_find(self):
         self.skills.find("please deploy billing")
+
+    def peakmem_1000_runs(self):
+        for _ in range(333):
+            self.time_three_runs_and_a_review()

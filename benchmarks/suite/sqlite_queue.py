@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import ClassVar
 
+from . import Benchmark
 from .dispatch import all_at_once, one_by_one, staffed
 
 
@@ -16,7 +17,7 @@ def round_trips(dispatcher, count):
         dispatcher.submit("t", number).result()
 
 
-class NoOpTasks:
+class NoOpTasks(Benchmark):
     params: ClassVar = ["FULL", "NORMAL"]
     param_names: ClassVar = ["synchronous"]
 
@@ -36,3 +37,7 @@ class NoOpTasks:
 
     def time_submit_many(self, synchronous):
         all_at_once(self.dispatcher, 5000)
+
+    def peakmem_30_000_tasks(self, synchronous):
+        for _ in range(6):
+            self.time_submit_many(synchronous)

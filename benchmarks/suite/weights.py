@@ -2,8 +2,10 @@
 
 from hermes_synapse._core.weights import Weights
 
+from . import Benchmark
 
-class Links:
+
+class Links(Benchmark):
     params = (4, 1000)
     param_names = ("agents",)
 
@@ -25,3 +27,5 @@ class Links:
 
     def time_snapshot_and_merge(self, agents):
         Weights().merge(self.weights.snapshot(1.0))
+
+    peakmem_1000_choices_and_outcomes = time_1000_choices_and_outcomes
