@@ -50,10 +50,11 @@ def draw(rows: list[Bar]) -> str:
     for number, row in enumerate(rows):
         y, (left, right) = _TOP + _LINE * number, sorted((x(1), x(row.times)))
         colour = "#2f6fb3" if row.times >= 1 else "#c2571a"
+        label = f'{row.times:g}× <tspan class="faint">{escape(row.rival)}</tspan>'
         parts += [
             f'<text x="{_LABELS - 8}" y="{y + 16}" text-anchor="end">{escape(row.work)}</text>',
             f'<rect x="{left}" y="{y + 4}" width="{right - left:.1f}" height="16" fill="{colour}"/>',
-            f'<text x="{right + 6:.1f}" y="{y + 16}">{row.times:g}× <tspan class="faint">{escape(row.rival)}</tspan></text>',
+            f'<text x="{right + 6:.1f}" y="{y + 16}">{label}</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])
 
