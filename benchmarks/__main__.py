@@ -16,8 +16,8 @@ from hermes_synapse._core.cpu import vector_path
 def main() -> int:
     parts = [module.name for module in pkgutil.iter_modules(targets.__path__)]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; default: all")
-    chosen = parser.parse_args().parts or parts
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; default: all but *_long")
+    chosen = parser.parse_args().parts or [part for part in parts if not part.endswith("_long")]
     if unknown := set(chosen) - set(parts):
         parser.error(f"no part {min(unknown)!r}; there are {', '.join(parts)}")
 

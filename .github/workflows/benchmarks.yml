@@ -21,7 +21,7 @@ jobs:
         shell: bash
         working-directory: benchmarks
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -44,7 +44,7 @@ jobs:
         run: |
           { echo '```'; grep -E '^\||^[A-Z].*[:.]$' ../comparison.txt || true; echo '```'; } >> "$GITHUB_STEP_SUMMARY"
           asv publish
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: benchmarks

@@ -5,6 +5,7 @@ from hermes_synapse.config import Config
 from hermes_synapse.models.embeddings import Embedder, configured_embedder
 from hermes_synapse.models.errors import ModelError
 from tests.support.embedder import small_embedder
+from tests.support.platforms import import_unportable
 
 
 def test_texts_of_like_meaning_lie_close():
@@ -25,6 +26,7 @@ def test_any_text_gives_a_unit_vector():
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
+    import_unportable("onnxruntime")
     with pytest.raises(ModelError, match=r"has no onnx/model\.onnx"):
         Embedder(str(tmp_path))
     (tmp_path / "model.onnx").write_text("not a model")

@@ -1,6 +1,7 @@
 """Plain tables, whose columns line up in any script."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 import click
 
@@ -25,8 +26,9 @@ def age(seconds: float) -> str:
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.cells import cell_len
 
-    lines = [heads, *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
+    rest = ([str(cell) for cell in row] for row in rows)
+    first = [heads, *islice(rest, 1000)]  # The rest may not fit in memory.
+    widths = [max(map(cell_len, column)) for column in zip(*first, strict=True)]
+    for line in chain(first, rest):
         cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         click.echo("  ".join(cells).rstrip())
