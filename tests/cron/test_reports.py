@@ -329,3 +329,24 @@ def test_runs_do_not_overlap(db):
         done = run_cli("report", "--name", "mine")
     assert (done.returncode, done.stdout, "running already" in done.stderr) == (0, "", True)
     assert json.loads(run_cli("report", "--name", "mine", "--json").stdout)["status"] == "quiet"
+
+
+def test_a_task_list_may_have_comments_closing_commas_and_a_fence(db, report, notes):
+    tasks = "{title: 'Fire', priority: 2,}, // soon\n{title: 'Sweep', done: 'yes'},"
+    write(db, "wake-state/tasks.json", f"```json\n[{tasks}]\n```\n")
+    assert (section(report(), "Open tasks"), notes) == ("Fire (priority 2)", [])
+
+
+@pytest.mark.parametrize(
+    ("due", "shown"),
+    [
+        ("20260513", "20260513"),
+        ("2026-05-13 9:00", "2026-05-13 9:00"),
+        (1778673600000, "2026-05-13"),
+        ("05/12/2026",) * 2,
+    ],
+)
+def test_a_due_date_counts_however_it_is_spelt_and_is_never_reworded_by_a_guess(db, report, due, shown):
+    configure(db, report={"timezone": "UTC"})
+    list_tasks(db, [{"title": "Fire", "due": due}])
+    assert section(report(), "Urgent") == f"task: Fire (due {shown})"

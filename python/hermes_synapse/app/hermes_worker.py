@@ -28,13 +28,16 @@ class HermesWorker(Command):
     def __init__(self, options: str = "") -> None:
         program = find_hermes()
         if program is None:
-            raise InputError(f"{WORD} needs Hermes Agent, but the command `hermes` is not on the PATH")
+            raise InputError(f"{WORD} needs Hermes Agent, but the command `hermes` was not found")
         super().__init__([program, *split_words(options), "-z", "{prompt}"])
 
     def _run(self, task: Task) -> tuple[int, str, str]:
-        with tempfile.TemporaryDirectory(prefix="hermes-synapse-") as folder:
+        with tempfile.TemporaryDirectory(prefix="hermes-synapse-", ignore_cleanup_errors=True) as folder:
             file = Path(folder, "usage.json")
-            status, stdout, stderr = Command([*self._words, "--usage-file", file])._run(task)
+            try:
+                status, stdout, stderr = Command([*self._words, "--usage-file", file])._run(task)
+            except PermanentError as error:  # Hermes takes no prompt from a file.
+                raise PermanentError(str(error).replace("use {prompt_file}", "shorten the task or its brief")) from None
             usage = as_object(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else {}
         if status == 0 and usage.get("completed") and not usage.get("failed"):
             return status, stdout, stderr

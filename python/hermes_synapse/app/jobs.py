@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.config import Config
 from hermes_synapse.cron.delivery import open_target
 from hermes_synapse.cron.delivery.settings import DeliverySettings
@@ -16,7 +17,7 @@ from hermes_synapse.cron.jobs.hermes import Hermes, HostJob, host_jobs, jobs_by_
 from hermes_synapse.cron.jobs.job import Job, delete_job, existing_job, find_job
 from hermes_synapse.cron.jobs.schedule import Schedule
 from hermes_synapse.cron.reports.settings import ReportSettings
-from hermes_synapse.cron.zones import host_zone, moment
+from hermes_synapse.cron.zones import host_zone
 from hermes_synapse.errors import InputError
 
 PROMPTS = {
@@ -104,7 +105,7 @@ def _describe(job: Job, config: Config, entries: list[HostJob], clock: ZoneInfo 
 def clock_differs(job: Job, config: Config) -> bool:
     """Whether the job's scheduler reads its times in a zone other than the user's, now or in half a year."""
     zones, now = (_clock(job.scheduler, config), _user_zone(config)), time.time()
-    return any(len({moment(at, zone).utcoffset() for zone in zones}) > 1 for at in (now, now + 182 * 86400))
+    return any(len({local_time(at, zone).utcoffset() for zone in zones}) > 1 for at in (now, now + 182 * 86400))
 
 
 def _user_zone(config: Config) -> ZoneInfo | None:

@@ -1,8 +1,8 @@
 """Proactive recall: what a person said in other conversations that bears on their present message."""
 
 from collections.abc import Iterator
-from datetime import datetime, timezone
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.context.briefs.excerpts import Passages
 from hermes_synapse.memory import Fact
@@ -61,7 +61,7 @@ def _quotes(
         words = _excerpt(hit, wanted)
         if hit.row not in outdated and words.casefold().rstrip(".!。！") not in known and given < _MOST_QUOTES:
             known, given = f"{known}\n{words.casefold()}", given + 1
-            yield f"On {datetime.fromtimestamp(hit.time, timezone.utc).astimezone():%Y-%m-%d} the user said: {words}"
+            yield f"On {local_time(hit.time):%Y-%m-%d} the user said: {words}"
 
 
 def _excerpt(hit: Hit, wanted: frozenset[str]) -> str:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import click
 
 from hermes_synapse.cli.output import note
+from hermes_synapse.cli.streams import is_terminal
 from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, Config, parse_peer
 from hermes_synapse.hosts.installing import Change
 
@@ -58,7 +59,7 @@ def carry_out(changes: Iterable[Change | None], dry_run: bool) -> None:
 
 
 def _can_ask() -> bool:
-    return sys.stdin.isatty()
+    return is_terminal(sys.stdin)
 
 
 def _peers(answers: Iterable[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """The user's time zone. None stands for the machine's, with each date's own daylight saving."""
 
-from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from hermes_synapse._base.files import read_text
@@ -32,7 +31,3 @@ def host_zone(config: Config) -> ZoneInfo | None:
         return zone_named(name)
     except (InputError, YAMLError, RecursionError):
         return None
-
-
-def moment(seconds: float, zone: ZoneInfo | None) -> datetime:
-    return datetime.fromtimestamp(seconds, zone) if zone else datetime.fromtimestamp(seconds).astimezone()

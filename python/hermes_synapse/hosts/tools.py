@@ -1,9 +1,9 @@
 """The memory tools that a host gives its model. Who is asking, and who will read the answer, is never an argument."""
 
 from collections.abc import Callable, Mapping
-from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.app.erasing import caveats
 from hermes_synapse.app.resident import Caller, Resident
 from hermes_synapse.context.briefs.excerpts import Passages
@@ -98,6 +98,6 @@ def _hit_line(hit: Hit, wanted: frozenset[str]) -> str:
     text = hit.text
     if count_tokens(text) > _EXCERPT_TOKENS:
         text = Passages(text).excerpt(wanted, _EXCERPT_TOKENS)
-    day = "" if hit.time == UNDATED else f"{datetime.fromtimestamp(hit.time, timezone.utc).astimezone():%Y-%m-%d} "
+    day = "" if hit.time == UNDATED else f"{local_time(hit.time):%Y-%m-%d} "
     who = "automated" if hit.automated else hit.speaker or (hit.peer if hit.group and hit.role == "user" else hit.role)
     return f"- {day}{who}: {' '.join(text.split())}"

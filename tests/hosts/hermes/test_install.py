@@ -137,3 +137,13 @@ def test_wheels_for_another_python_than_the_hosts_are_refused(hermes_home, wheel
     (wheels / "numpy-1-py3-none-any.whl").rename(wheels / "numpy-1-cp39-cp39-any.whl")
     assert "--wheels DIR" in invoke("install", "hermes", "--wheels", wheels, status=2)
     assert not hermes_home.exists()
+
+
+def test_an_update_deletes_only_the_unpacked_wheels_that_it_replaces(hermes_home, wheels):
+    invoke("install", "hermes", "--wheels", wheels)
+    folder = installer.plugin_folder(hermes_home)
+    (stale := folder / "lib" / "stale").mkdir(parents=True)
+    loader.library(folder).mkdir()
+    (folder / "plugin.yaml").unlink()
+    invoke("install", "hermes", "--wheels", wheels)
+    assert loader.library(folder).is_dir() and not stale.exists()

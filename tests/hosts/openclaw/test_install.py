@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_synapse import Memory
+from hermes_synapse._base.json5 import Json5Text
 from hermes_synapse.cli.main import cli
 from hermes_synapse.config import Config
 from hermes_synapse.hosts.openclaw.installer import OpenClaw
-from hermes_synapse.hosts.openclaw.json5 import Json5Text
 from tests.support.openclaw import events, write_sqlite
 
 COMMENTED = """\

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from hermes_synapse.cron.zones import moment
+from hermes_synapse._base.times import local_time
 from hermes_synapse.errors import InputError
 
 MINUTES, HOURS, DAYS, MONTHS, WEEKDAYS = RANGES = range(60), range(24), range(1, 32), range(1, 13), range(7)
@@ -32,7 +32,7 @@ class Schedule:
         try:
             if len(fields) != len(RANGES):
                 raise CronSimError("it needs five fields")
-            found = CronSim(" ".join(fields), moment(0, ZoneInfo("UTC")))
+            found = CronSim(" ".join(fields), local_time(0, ZoneInfo("UTC")))
         except CronSimError as error:
             raise InputError(f"{text!r} is not a schedule such as '0 8 * * 1-5': {str(error).lower()}") from None
         if min(found.days) < 0 or not all(isinstance(day, int) for day in found.weekdays):
@@ -47,7 +47,7 @@ class Schedule:
         return " ".join(_field(values, whole) for values, whole in zip(astuple(self), RANGES, strict=True))
 
     def next_run(self, after: float, zone: ZoneInfo | None) -> datetime:
-        start = moment(after, zone)
+        start = local_time(after, zone)
         # A wall-clock time without a zone gets the machine's offset of its own day.
         return next(CronSim(str(self), start if zone else start.replace(tzinfo=None))).astimezone(zone)
 

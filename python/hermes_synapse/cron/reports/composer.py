@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.context.briefs import Audience
 from hermes_synapse.cron.folders import digest
 from hermes_synapse.cron.reports.knowledge import Knowledge
@@ -13,7 +14,6 @@ from hermes_synapse.cron.reports.report import Part, Report, fitted
 from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.cron.reports.tasks import OpenTask
 from hermes_synapse.cron.reports.urgency import Urgency
-from hermes_synapse.cron.zones import moment
 from hermes_synapse.privacy import Redactor
 from hermes_synapse.transcripts import Turn
 
@@ -60,7 +60,7 @@ class Composer:
         if kind == "morning":
             parts += self._background(material, self._clean(query) or _query(turns, shown))
         status = "urgent" if is_urgent else "routine" if turns or new_tasks else "quiet"
-        period = moment(min(since.time, now), self._zone), moment(now, self._zone)
+        period = local_time(min(since.time, now), self._zone), local_time(now, self._zone)
         report = Report(kind, *period, status, fitted(list(map(self._quoted, parts)), self._tokens))
         return report, Mark.of(now, material.turns, tasks)
 
@@ -80,7 +80,9 @@ class Composer:
             place = self._urgency.find(text)
             if place is not None and place > _LEAD:  # or the cut to one line might take what is urgent
                 text = f"…{text[place - _LEAD :]}"
-            when = moment(time, self._zone).strftime("%a %H:%M" if now - time < _WEEKDAY_SUFFICES else "%Y-%m-%d %H:%M")
+            when = local_time(time, self._zone).strftime(
+                "%a %H:%M" if now - time < _WEEKDAY_SUFFICES else "%Y-%m-%d %H:%M"
+            )
             line = f"{when} {self._clean(name) if name else role}: {text}"
             (routine if place is None else urgent).append(line)
         return urgent, routine

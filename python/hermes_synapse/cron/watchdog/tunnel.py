@@ -10,6 +10,7 @@ from typing import IO, cast
 
 from hermes_synapse.cron.watchdog import keeper
 from hermes_synapse.cron.watchdog.probe import FORBIDDEN
+from hermes_synapse.dispatch.process_tree import ProcessTree
 
 # What a tunnel prints names hosts and users, so only these words for it reach the log.
 _CAUSES = (
@@ -27,13 +28,12 @@ class Tunnel:
     def __init__(self, command: Sequence[str]) -> None:
         self.cause = ""
         """The last trouble that the command reported, if it is of a known kind."""
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__, *command],
+        self._tree = ProcessTree(
+            command if sys.platform == "win32" else [sys.executable, "-I", "-S", keeper.__file__, *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
-            creationflags=keeper.NO_WINDOW,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._reader = threading.Thread(target=self._read, name="synapse-tunnel", daemon=True)
         self._reader.start()
@@ -41,16 +41,17 @@ class Tunnel:
     def wait(self, seconds: float) -> int | None:
         """The exit status as soon as there is one, or None after `seconds`."""
         with suppress(subprocess.TimeoutExpired):
-            return self._keeper.wait(seconds)
+            return self._tree.root.wait(seconds)
         return None
 
     def close(self) -> None:
-        keeper.kill_tree(self._keeper.pid)
-        cast(IO[bytes], self._keeper.stdin).close()
-        self._keeper.wait()
+        self._tree.kill()
+        cast(IO[bytes], self._tree.root.stdin).close()
+        self._tree.root.wait()
+        self._tree.release()
         self._reader.join(0.2)
 
     def _read(self) -> None:
-        with cast(IO[bytes], self._keeper.stdout) as output:
+        with cast(IO[bytes], self._tree.root.stdout) as output:
             while line := output.readline(1024).lower():
                 self.cause = next((cause for pattern, cause in _CAUSES if re.search(pattern, line)), self.cause)

@@ -122,8 +122,9 @@ def _write_folder(folder: Path, wheels: Sequence[Wheel]) -> None:
                 write_private(file, wheel.content())
         for file in set(folder.glob("wheels/*.whl")) - kept.keys():
             file.unlink()
-        # The host unpacks the wheels when it next starts. Windows keeps the files that a running one has loaded.
-        shutil.rmtree(folder / "lib", ignore_errors=True)
+        # Windows keeps the files that a running host has loaded, so what is still to be used must not be half deleted.
+        for old in set(folder.glob("lib/*")) - {loader.library(folder)}:
+            shutil.rmtree(old, ignore_errors=True)
         for name, data in _own_files().items():
             write_private(folder / name, data)
 

@@ -50,15 +50,21 @@ def misfit(wheels: Iterable[str], python: str) -> str | None:
     return None
 
 
+def library(folder: Path) -> Path:
+    """Where the kept wheels are unpacked. Other wheels give another name."""
+    wheels = sorted((folder / "wheels").glob("*.whl"))
+    sizes = ascii([(wheel.name, (status := wheel.stat()).st_size, status.st_mtime_ns) for wheel in wheels])
+    return folder / "lib" / f"{zlib.crc32(sizes.encode()):08x}"
+
+
 def unpacked(folder: Path, python: str) -> Path:
     """The folder that holds the content of the kept wheels. Several processes may make it at once."""
     wheels = sorted((folder / "wheels").glob("*.whl"))
     if not wheels:
         raise ImportError(f"{folder / 'wheels'} holds no wheel")
     if name := misfit((wheel.name for wheel in wheels), python):
-        raise ImportError(f"Hermes Agent now runs on Python 3.{python[3:]}, which the kept {name} does not fit")
-    sizes = ascii([(wheel.name, (status := wheel.stat()).st_size, status.st_mtime_ns) for wheel in wheels])
-    target = folder / "lib" / f"{zlib.crc32(sizes.encode()):08x}"
+        raise ImportError(f"Hermes Agent runs on Python 3.{python[3:]}, which the kept {name} does not fit")
+    target = library(folder)
     if not target.is_dir():
         target.parent.mkdir(exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=target.parent))

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hermes_synapse._base.files import read_text, write_private
+from hermes_synapse._base.json5 import Json5Text
 from hermes_synapse._base.seals import is_the_users, sealed
 from hermes_synapse.errors import InputError, StorageError
 from hermes_synapse.hosts.installing import Change, rewrite, text_of
-from hermes_synapse.hosts.openclaw.json5 import Json5Text
 from hermes_synapse.transcripts.values import as_list
 
 _ENTRY = ("mcp", "servers", "hermes-synapse")

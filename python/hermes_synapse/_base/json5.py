@@ -1,4 +1,4 @@
-"""Changes one value in a JSON5 text and leaves every other character alone. Plain JSON stays plain JSON."""
+"""Reads a JSON5 text, and changes one value while every other character stays. Plain JSON stays plain JSON."""
 
 import json
 import re
@@ -34,7 +34,7 @@ class _Member(NamedTuple):
 
 
 class Json5Text:
-    """`text` holds an object, or nothing but comments. `name` names it in errors."""
+    """`text` holds a value, or nothing but comments. `name` names it in errors."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self._name = text, name
@@ -106,9 +106,7 @@ class Json5Text:
         if found := _STRING.match(self.text, start):
             return _Node(start, found.end(), _unescaped(found[0][1:-1]), [])
         if found := _SCALAR.match(self.text, start):
-            word = found[0]
-            value = _CONSTANTS[word] if word in _CONSTANTS else int(word, 16) if "x" in word.lower() else float(word)
-            return _Node(start, found.end(), value, [])
+            return _Node(start, found.end(), _scalar(found[0]), [])
         raise self._invalid(start)
 
     def _parse_members(self, start: int) -> _Node:
@@ -149,6 +147,15 @@ class Json5Text:
 def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
     found = pattern.match(text, at)
     return found.end() if found else at
+
+
+def _scalar(word: str) -> object:
+    if word in _CONSTANTS:
+        return _CONSTANTS[word]
+    if "x" in word.lower():
+        return int(word, 16)
+    number = float(word)
+    return int(number) if number.is_integer() else number
 
 
 def _spelt(value: object, margin: str) -> str:
