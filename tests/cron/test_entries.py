@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hermes_synapse.cron.jobs.entries import Launch, entry_for
 from hermes_synapse.cron.jobs.schedule import RANGES, Schedule
 from hermes_synapse.errors import InputError, LimitError
+from tests.support.platforms import MUSL
 from tests.support.programs import find_program
 
 AWKWARD = '/a b/it\'s "50%" $HOME `x` ;& <é> 杭州\\%\\\\z.py'
@@ -74,7 +75,7 @@ def test_systemd_units_escape_specifiers_and_variables():
     assert "OnCalendar=Mon,Tue,Wed,Thu,Fri *-*-* 08:00:00 Europe/Berlin\n" in timer
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")
+@pytest.mark.skipif(sys.platform != "linux" or MUSL, reason="needs systemd")
 @pytest.mark.parametrize("resident", [False, True])
 def test_systemd_itself_accepts_the_units(tmp_path, resident):
     program = tmp_path / "a 50%h $x"

@@ -337,16 +337,8 @@ def test_a_task_list_may_have_comments_closing_commas_and_a_fence(db, report, no
     assert (section(report(), "Open tasks"), notes) == ("Fire (priority 2)", [])
 
 
-@pytest.mark.parametrize(
-    ("due", "shown"),
-    [
-        ("20260513", "20260513"),
-        ("2026-05-13 9:00", "2026-05-13 9:00"),
-        (1778673600000, "2026-05-13"),
-        ("05/12/2026",) * 2,
-    ],
-)
-def test_a_due_date_counts_however_it_is_spelt_and_is_never_reworded_by_a_guess(db, report, due, shown):
+@pytest.mark.parametrize("due", ["20260513", "2026-05-13 9:00", 1778673600000, "05/12/2026", "12/05/2026"])
+def test_a_due_date_counts_however_it_is_spelt_and_an_ambiguous_one_is_quoted(db, report, due):
     configure(db, report={"timezone": "UTC"})
     list_tasks(db, [{"title": "Fire", "due": due}])
-    assert section(report(), "Urgent") == f"task: Fire (due {shown})"
+    assert section(report(), "Urgent") == f"task: Fire (due {due if '/' in str(due) else '2026-05-13'})"

@@ -10,6 +10,7 @@ import pytest
 
 from hermes_synapse.cron.watchdog.probe import diagnose
 from hermes_synapse.cron.watchdog.tunnel import Tunnel
+from tests.support.platforms import SLOWDOWN
 from tests.support.programs import run_cli
 from tests.support.tunnels import TunnelRig, eventually
 
@@ -19,7 +20,7 @@ def rig(hermes_home):
     if os.name == "nt":
         pytest.skip("needs sshd and POSIX signals")
     # Patient enough that a busy machine does not pass for a hung tunnel.
-    with TunnelRig(hermes_home, interval=0.1, timeout=2, startup=60) as rig:
+    with TunnelRig(hermes_home, interval=0.1, timeout=2 * SLOWDOWN, startup=60 * SLOWDOWN) as rig:
         yield rig
 
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from tests.support.platforms import SLOWDOWN
 from tests.support.programs import hermes_python
 
 _CONFIG = """\
@@ -44,7 +45,7 @@ def play(home, steps):
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=280,
+        timeout=280 * SLOWDOWN,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads((work / "answers.json").read_text(encoding="utf-8"))

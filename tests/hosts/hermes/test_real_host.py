@@ -1,7 +1,9 @@
 """The plugin as installed, inside the real Hermes Agent. Each run of the host serves several tests."""
 
 import json
+import os
 import sqlite3
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -21,6 +23,17 @@ ERRAND = "Shop for a dinner that avoids what I am allergic to."
 
 # A busy machine must not turn into a missed recall.
 PATIENT = "plugin: {turn_seconds: 120, job_seconds: 120}\n"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _hermes_on_this_python():
+    """The plugin's wheels are packed from this Python, and must fit the host's."""
+    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
+        pytest.skip("the plugin runs inside Hermes Agent, which needs Python 3.11 to 3.13")
+    with pytest.MonkeyPatch.context() as patch:
+        if folder := os.environ.get("SYNAPSE_TEST_PLUGIN_HERMES"):  # from wheels/qemu.py
+            patch.setenv("SYNAPSE_TEST_HERMES", folder)
+        yield
 
 
 def answer(request):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -12,6 +11,7 @@ from hermes_synapse.cron.environment import variable
 from hermes_synapse.cron.jobs.job import Job
 from hermes_synapse.cron.jobs.program import find_hermes
 from hermes_synapse.cron.reports.scope import UNKNOWN_CHAT
+from hermes_synapse.dispatch.command import find_program
 from hermes_synapse.errors import InputError, SynapseError
 from hermes_synapse.transcripts.hermes.jobs import saved_jobs
 from hermes_synapse.transcripts.values import as_name, as_object, as_seconds
@@ -78,7 +78,7 @@ class Hermes:
     """The `hermes` command, aimed at one home."""
 
     def __init__(self, home: Path, program: str | None = None) -> None:
-        found = shutil.which(program) if program else find_hermes()
+        found = find_program(program) if program else find_hermes()
         if found is None:
             raise InputError(f"cannot find {program or 'the hermes command'}: give its path with --hermes")
         # Without the option, the host would turn to the profile that the user last switched to.

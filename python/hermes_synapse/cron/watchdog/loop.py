@@ -3,7 +3,6 @@
 import faulthandler
 import logging
 import os
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,7 +15,7 @@ from hermes_synapse._base.locks import file_lock
 from hermes_synapse.cron.folders import digest, own_file
 from hermes_synapse.cron.watchdog.probe import Health, Probe
 from hermes_synapse.cron.watchdog.tunnel import Tunnel
-from hermes_synapse.dispatch.command import split_words
+from hermes_synapse.dispatch.command import find_program, split_words
 from hermes_synapse.errors import InputError, StorageError
 
 _STARTING_INTERVAL = 0.1
@@ -51,7 +50,7 @@ class WatchdogSettings:
         words = given or split_words(self.command)
         if not words:
             raise InputError("the watchdog needs a tunnel command: set watchdog.command, or give one after --")
-        if (program := shutil.which(words[0])) is None:
+        if (program := find_program(words[0])) is None:
             raise InputError("the first word of the tunnel command is not a program that can be found")
         return [program, *words[1:]]
 
