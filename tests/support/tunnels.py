@@ -6,13 +6,13 @@ import os
 import shlex
 import socket
 import subprocess
-import threading
 import time
 from contextlib import ExitStack, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from hermes_synapse.cron.watchdog import Probe
+from tests.support.loopback import LoopbackServer
 from tests.support.programs import CLI, find_program
 
 
@@ -58,10 +58,8 @@ class TunnelRig(ExitStack):
 
     def __enter__(self):
         self.folder.mkdir(parents=True)
-        self.service = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), _Service))
+        self.service = self.enter_context(LoopbackServer(_Service))._server
         self.service.status, self.service.probes = 200, 0
-        threading.Thread(target=self.service.serve_forever, args=(0.02,), daemon=True).start()
-        self.callback(self.service.shutdown)
         self.ports = self._start_sshd(), _free_port(), self.service.server_port
         self.url = f"http://127.0.0.1:{self.ports[1]}/health"
         # The shell notes its process id, and then becomes ssh.

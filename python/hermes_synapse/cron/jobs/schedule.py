@@ -12,7 +12,8 @@ from cronsim import CronSim, CronSimError
 from hermes_synapse._base.times import local_time
 from hermes_synapse.errors import InputError
 
-MINUTES, HOURS, DAYS, MONTHS, WEEKDAYS = RANGES = range(60), range(24), range(1, 32), range(1, 13), range(7)
+MINUTES, HOURS, DAYS, MONTHS = range(60), range(24), range(1, 32), range(1, 13)
+RANGES = MINUTES, HOURS, DAYS, MONTHS, range(7)
 _ALIASES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 
 
