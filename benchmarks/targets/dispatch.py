@@ -103,11 +103,11 @@ def _tenths_of_a_million(url):
             for _ in range(10):
                 all_at_once(dispatcher, 10_000)
             times.append(time.perf_counter() - start)
-            sizes.append(_resident_bytes())
+            sizes.append(resident_bytes())
     return times, sizes
 
 
-def _resident_bytes():
+def resident_bytes():
     if (statm := Path("/proc/self/statm")).exists():
         return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     return 1024 * int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())]))

@@ -47,7 +47,9 @@ def test_without_a_home_it_prints_nothing_and_says_why():
     assert "no Hermes home" in done.stderr
 
 
-@pytest.mark.parametrize("option", [("--from", "no/such"), ("--since", "soon"), ("--peer", "1001"), ("--tokens", "-1")])
+@pytest.mark.parametrize(
+    "option", [("--from", "nonesuch"), ("--since", "soon"), ("--peer", "1001"), ("--tokens", "-1")]
+)
 def test_bad_usage_exits_2_with_the_cause(db, option):
     done = run_cli("brief", *option)
     assert (done.returncode, done.stdout) == (2, "")

@@ -1,12 +1,13 @@
 """Helpers for tests of tasks."""
 
+import os
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
 
-PATIENCE = 60
+PATIENCE = 60 * float(os.environ.get("SYNAPSE_TEST_SLOWDOWN", 1))
 """Seconds to wait for what should happen at once. Only a failing test waits so long."""
 
 

@@ -112,7 +112,8 @@ class Crew:
         try:
             if self._stopping or (bid := self._bid("", 1)) is None:
                 return False
-            self._start(bid, claim(bid.offer))
+            for run in self._start(bid, claim(bid.offer)):
+                self.node.handed_over = run.held
             return True
         finally:
             self._claiming.release()
@@ -240,9 +241,9 @@ class Crew:
                 return None
             return _Bid(*picked, *self._team.offer(*picked, self.node.lease, most), time.monotonic(), self.node.cancels)
 
-    def _start(self, bid: _Bid, records: list[Record]) -> None:
+    def _start(self, bid: _Bid, records: list[Record]) -> list[Run]:
         if not records:
-            return
+            return []
         agent, stand_in, _, _, claimed_at, cancels = bid
         shares = [(agent, records)]
         if stand_in:
@@ -253,6 +254,7 @@ class Crew:
         runs = [self._begin(one, share, claimed_at) for one, share in shares if share]
         if cancels != self.node.cancels:  # A cancel since the claim could not find these runs yet.
             self.node.renew(task for run in runs for task in run.held.values())
+        return runs
 
     def _begin(self, agent: Agent, records: list[Record], claimed_at: float) -> Run:
         run = Run(self, agent, records, claimed_at)

@@ -54,6 +54,9 @@ class Handle(Ticket):
         if not self._node.queue.shared or self._record.status == "done":
             return self._record
         self._node.check_open()
+        if self._next is None:
+            self._record = waiting.known(self._node.queue.get([self.id])[0], self.id)
+            return self._record
         # Results tend to be read in order, so one trip to the queue fetches more of them while they prove ready.
         handles = [self]
         while len(handles) < self._ahead and (following := handles[-1]._next):

@@ -62,6 +62,8 @@ class Node:
         self.crews: dict[str, Crew] = {}
         self.closed = False
         self.cancels = 0
+        self.handed_over: dict[str, Task] = {}
+        """The task that a submit last gave straight to one of our workers, until its outcome is recorded."""
         id_retention = max(settings.id_retention, settings.retention)
         self.queue = open_queue(url, Options(self.board, settings.lease, settings.retention, id_retention))
         # In memory the workers cannot die without the queue, so a lease could only lapse by mistake.

@@ -25,6 +25,7 @@ T = TypeVar("T")
 _LONGEST_OUTAGE = 60.0
 # On Windows, Ctrl-C is only noticed between waits.
 _NAP = 0.25
+_QUICK_TASK = 0.005
 
 
 def known(record: Record | None, id: str) -> Record:
@@ -52,9 +53,11 @@ def deadline_after(timeout: float | None) -> float:
 
 def wait(node: "Node", id: str, read: Callable[[], Record], timeout: float | None) -> Record:
     deadline, woken = deadline_after(timeout), Bell()
-
     node.board.watch(id, woken.ring)
     try:
+        # To ask the queue about a task that our own worker has yet to finish would only delay that worker.
+        if (task := node.handed_over.get(id)) and task._result is None and not task._error:
+            woken.wait(min(deadline - time.monotonic(), _QUICK_TASK))
         while not (record := _read(node, read, deadline)).over:
             if not _sleep(node, woken, deadline):
                 if (record := read()).over:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from sqlite3 import Connection
@@ -28,17 +28,18 @@ _COMPARED_RUNS = 5
 
 
 def follow(
-    skills: "Skills", source: Source, held: Collection[str], not_erased: Callable[[list[Turn]], Iterable[Turn]]
+    skills: "Skills", source: Source, held: Mapping[str, str], not_erased: Callable[[list[Turn]], Iterable[Turn]]
 ) -> int:
     """Record the owner's finished requests in the sessions that are new or changed, and return how many were new.
 
-    The runs of requests that were undone go, and so do those of deleted sessions, unless they are still `held`.
+    `held` is the revision of each session that memory holds, and is empty for one that the host has lost. The runs of
+    requests that were undone go, and so do those of sessions that are not held.
     """
-    key, revisions = source.path.resolve().as_uri(), source.revisions()
+    key = source.path.resolve().as_uri()
     with skills._database.read() as connection:
         seen = dict(connection.execute("SELECT session, revision FROM sessions WHERE source = ?", (key,)))
-    changed = {session: revision for session, revision in revisions.items() if seen.get(session) != revision}
-    deleted = [session for session in seen if session not in revisions and session not in held]
+    changed = {session: revision for session, revision in held.items() if revision and seen.get(session) != revision}
+    deleted = [session for session in seen if session not in held]
     if not (changed or deleted):
         return 0
     complaints = source.complaints

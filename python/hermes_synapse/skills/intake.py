@@ -17,6 +17,7 @@ MAX_NAME = 1024
 MAX_STEPS = 10_000
 MAX_TEXT = 16_000
 MAX_VALUES = 10_000
+_CHARACTERS_A_VALUE = 100
 _MAX_DEPTH = 30
 _LONGEST_NUMBER = 1000  # bits; Python refuses to print a far longer one
 _CUT = "[…]"
@@ -52,7 +53,9 @@ class _Copy:
 
     def of(self, value: object, above: tuple[int, ...]) -> Any:
         self._left -= 1
-        if value is None or isinstance(value, str | bool):
+        if isinstance(value, str):
+            return self._text(value)
+        if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):
             return value if value.bit_length() <= _LONGEST_NUMBER else _CUT
@@ -78,7 +81,7 @@ class _Copy:
             for key, item in value.items():
                 if self._left <= 0:
                     return fields | {_CUT: None}
-                fields[key if isinstance(key, str) else str(key)] = self.of(item, above)
+                fields[self._text(key if isinstance(key, str) else str(key))] = self.of(item, above)
             return fields
         if isinstance(value, list | tuple | Set):
             items: list[Any] = []
@@ -87,7 +90,12 @@ class _Copy:
                     return [*items, _CUT]
                 items.append(self.of(item, above))
             return items
-        return os.fsdecode(value) if isinstance(value, os.PathLike) else repr(value)
+        return self._text(os.fsdecode(value) if isinstance(value, os.PathLike) else repr(value))
+
+    def _text(self, text: str) -> str:
+        """Long texts count as several values. They are cut only later, since the filter must see them whole."""
+        self._left -= min(len(text), MAX_TEXT) // _CHARACTERS_A_VALUE
+        return text
 
 
 class Intake:

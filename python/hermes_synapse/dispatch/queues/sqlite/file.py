@@ -16,6 +16,7 @@ from hermes_synapse.storage.failures import explain
 T = TypeVar("T")
 
 _LONG_WAL_BYTES = 64 << 20
+_CHECKPOINT_BYTES = 4 << 20
 
 
 class Reader(Protocol):
@@ -39,6 +40,7 @@ class File:
         self.database = Database(address.path, FORMAT, synchronous=address.synchronous, timeout=address.timeout)
         # All writes share one connection, whose cache then stays valid until another process writes.
         self._readers, self._writer = (Pool(self.database.path, address.synchronous, address.timeout) for _ in "rw")
+        self._tuned: sqlite3.Connection | None = None
         self._flushes = address.synchronous == "FULL"
         self._lock = threading.Lock()
         self._turn = threading.Condition(self._lock)
@@ -131,6 +133,11 @@ class File:
         connection = pool.take()
         relaxed = self._flushes and True not in [job.flush for job in jobs]
         try:
+            if connection is not self._tuned:
+                # The default counts pages, so with small ones it would flush both files every hundred commits.
+                [(page_size,)] = pool.patiently(connection, "PRAGMA page_size").fetchall()
+                connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_BYTES // page_size}").fetchall()
+                self._tuned = connection
             if relaxed:
                 connection.execute("PRAGMA synchronous = NORMAL")
             pool.patiently(connection, "BEGIN IMMEDIATE")

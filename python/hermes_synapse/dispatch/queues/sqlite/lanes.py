@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hermes_synapse._core.filing import load
 from hermes_synapse.dispatch.queues.contract import Gate, Offer, Record
 from hermes_synapse.dispatch.queues.sqlite import rows
 from hermes_synapse.dispatch.queues.sqlite.file import Reader
@@ -17,6 +18,7 @@ _OUTLOOK = f"""SELECT
     EXISTS (SELECT 1 FROM tasks WHERE stage = {READY} AND lane = ?1),
     (SELECT min(rank) FROM tasks WHERE stage = {DELAYED} AND lane = ?1),
     (SELECT gate FROM gates WHERE type = ?2)"""
+_MAKE_ROOM = "UPDATE totals SET unfinished = unfinished + ?1 WHERE unfinished + ?1 <= ?2"
 _IN_FLIGHT = f"SELECT count(*) FROM tasks WHERE stage = {RUNNING} AND lane = ?"
 _PROMOTE = f"UPDATE tasks SET stage = {READY}, rank = priority WHERE stage = {DELAYED} AND lane = ? AND rank <= ?"
 _NEXT = f"SELECT n, {rows.RECORD} FROM tasks WHERE stage = {READY} AND lane = ? ORDER BY rank, n LIMIT ?"
@@ -54,6 +56,17 @@ class Lanes:
         allowed, wait = gate.allowance(limit, running, now)
         backlog = ready or until_due <= 0
         return Outlook(gate, allowed, backlog, until_due <= 0, wait if backlog else max(wait, until_due))
+
+    def add_unseen(
+        self, records: Sequence[Record], capacity: int | None, offer: Offer | None, connection: sqlite3.Connection
+    ) -> tuple[list[Record], list[Record]]:
+        """A quicker `add` that expects no id to be known. It raises IntegrityError if one is."""
+        if capacity is None or not connection.execute(_MAKE_ROOM, (len(records), capacity)).rowcount:
+            return self.add(records, capacity, offer, connection)
+        now = time.time()
+        new = [self._start_at_once(connection, records[0], offer, now)] if offer else list(records)
+        rows.insert(connection, new, now)
+        return list(records), new
 
     def add(
         self, records: Sequence[Record], capacity: int | None, offer: Offer | None, connection: sqlite3.Connection
@@ -94,7 +107,7 @@ class Lanes:
             connection.execute(_PROMOTE, (name, now))
         started: list[rows.Row] = []
         refused: list[rows.Row] = []
-        for row in rows.load(connection.execute(_NEXT, (name, outlook.allowed))):
+        for row in load(connection.execute(_NEXT, (name, outlook.allowed))):
             (started if offer.take(row[1], now) else refused).append(row)
         rows.start(connection, started)
         if refused:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from hermes_synapse._core.filing import load
 from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Claim, Counts, Gate, Offer, Options, Record
 from hermes_synapse.dispatch.queues.sqlite import rows
 from hermes_synapse.dispatch.queues.sqlite.address import Address
+from hermes_synapse.dispatch.queues.sqlite.burst import Burst
 from hermes_synapse.dispatch.queues.sqlite.file import File
 from hermes_synapse.dispatch.queues.sqlite.lanes import Lanes, store_gate, targets
 from hermes_synapse.dispatch.queues.sqlite.lookout import Lookout
@@ -20,6 +22,8 @@ from hermes_synapse.errors import StorageError
 
 _SWEEP_SECONDS = 0.5
 _PAGE = 64
+_JUST_DONE_BYTES = 4 << 20
+_RECORD_BYTES = 500
 
 _OVERDUE = f"""SELECT id FROM tasks WHERE stage = {RUNNING} AND rank <= ?1
     UNION ALL SELECT id FROM tasks WHERE expires <= ?1 LIMIT 512"""
@@ -40,15 +44,17 @@ class SqliteQueue:
         self._last_filled: tuple[str, str] | None = None
         """The type and target of the tasks that this process last added, until a claim has looked for them."""
         self._has_added = False
+        self._burst = Burst()
         self._just_done: dict[str, Record] = {}
-        """From the latest update, until the next sweep. They can change no more, and tend to be read next."""
+        """From the latest updates, until the next sweep. They can change no more, and tend to be read next."""
+        self._just_done_bytes = 0
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
         stored: list[Record] = []
 
         def write(offer: Offer | None) -> list[Record]:
             try:
-                stored[:], new = self._file.write(partial(self._lanes.add, records, capacity, offer))
+                stored[:], new = self._store(records, capacity, offer)
             except BaseException as error:
                 if offer is not None and not isinstance(error, Exception):
                     self._take_back(records[0])
@@ -57,13 +63,27 @@ class SqliteQueue:
                 return new
             if new:
                 self._last_filled = new[0].type, new[0].target
-                self._tell(new)
+                if not (expected and self._burst.pausing()):
+                    self._tell(new)
             return []
 
-        self._has_added = True
-        if len(records) != 1 or records[0].target or not self._signals.hand_over(records[0].type, write):
+        if not records:
+            return []
+        self._has_added, first = True, records[0]
+        expected = len(records) == 1 and self._burst.adding(first.type, first.target)
+        if expected or len(records) > 1 or first.target or not self._signals.hand_over(first.type, write):
             write(None)
         return stored
+
+    def _store(
+        self, records: Sequence[Record], capacity: int | None, offer: Offer | None
+    ) -> tuple[list[Record], list[Record]]:
+        if not records[0].digest:  # An id that we drew is known only if the call is being repeated.
+            try:
+                return self._file.write(partial(self._lanes.add_unseen, records, capacity, offer))
+            except sqlite3.IntegrityError:
+                pass
+        return self._file.write(partial(self._lanes.add, records, capacity, offer))
 
     def _take_back(self, new: Record) -> None:
         """Ctrl-C tends to come during the flush, and so after a claim that no worker will now hear of."""
@@ -71,6 +91,8 @@ class SqliteQueue:
             self.update([new.id], lambda record, _: record.created == new.created and record.release(1))
 
     def claim(self, type: str, target: str, limit: int, offer: Offer) -> Claim:
+        if wait := self._burst.pause(type, target, limit):
+            return Claim([], wait)
         if self._last_filled == (type, target):
             self._last_filled = None
         # Workers that have nothing to do stay clear of the write lock.
@@ -97,23 +119,33 @@ class SqliteQueue:
             return {record.id: record for _, record in changed}
 
         changed = self._file.write(work) if ids else {}
-        self._just_done = {id: record for id, record in changed.items() if record.status == "done"}
+        self._remember([record for record in changed.values() if record.status == "done"])
         self._tell(list(changed.values()))
         return list(map(changed.get, ids))
 
+    def _remember(self, done: list[Record]) -> None:
+        if self._just_done_bytes > _JUST_DONE_BYTES:
+            self._just_done, self._just_done_bytes = {}, 0
+        for r in done:
+            self._just_done[r.id] = r
+            self._just_done_bytes += _RECORD_BYTES + len(r.goal) + len(r.context) + len(r.payload) + len(r.result)
+
     def _tell(self, records: Sequence[Record]) -> None:
         """Wake this process's threads. Those of others have their own lookout."""
-        limited = self._lanes.limited
-        for type, addressed in {
-            (record.type, record.type in limited or record.target != "")
-            for record in records
-            if record.status == "waiting" or record.type in limited
-        }:
+        limited, lanes, ended = self._lanes.limited, set(), []
+        for record in records:
+            if record.over:
+                ended.append(record.id)
+            if record.status == "waiting" or record.type in limited:
+                lanes.add((record.type, record.type in limited or record.target != ""))
+        for type, addressed in lanes:
             self._signals.work(type, addressed)
-        if ended := [record.id for record in records if record.over]:
+        if ended:
             self._signals.finished(ended)
 
     def get(self, ids: Sequence[str]) -> list[Record | None]:
+        if pausing := self._burst.end():
+            self._signals.work(pausing, True)
         done = self._just_done
         if not (unknown := [id for id in ids if id not in done]):
             return list(map(done.get, ids))
@@ -134,7 +166,7 @@ class SqliteQueue:
 
     def log(self, batch: str, cursor: int, limit: int) -> list[tuple[int, Record]]:
         query = f"SELECT position, {rows.RECORD} FROM tasks WHERE batch = ? AND position > ? ORDER BY position LIMIT ?"
-        return rows.load(self._file.execute(query, (batch, cursor, limit)))
+        return load(self._file.execute(query, (batch, cursor, limit)))
 
     def pending(self, batch: str) -> bool:
         return bool(self._file.execute("SELECT 1 FROM tasks WHERE batch = ? AND position = 0 LIMIT 1", (batch,)))
@@ -176,7 +208,7 @@ class SqliteQueue:
         return dict(self._file.execute("SELECT node, roster FROM rosters WHERE until > ?", (time.time(),)))
 
     def sweep(self) -> None:
-        deadline, self._just_done = time.monotonic() + _SWEEP_SECONDS, {}
+        deadline, self._just_done, self._just_done_bytes = time.monotonic() + _SWEEP_SECONDS, {}, 0
         while time.monotonic() < deadline and (overdue := self._file.execute(_OVERDUE, (time.time(),))):
             self.update([id for (id,) in overdue], Record.age)
         self._retention.enforce(deadline)

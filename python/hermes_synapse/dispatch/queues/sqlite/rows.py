@@ -1,15 +1,15 @@
 """Records as rows: reading them, and filing them by their state."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count
 from typing import Any
 
+from hermes_synapse._core.filing import changed_rows, load, new_rows, survey
 from hermes_synapse._core.packing import pack_envelope, pack_state, unpack
 from hermes_synapse.dispatch.queues.contract import Record
 from hermes_synapse.dispatch.queues.sqlite.file import Reader
-from hermes_synapse.dispatch.queues.sqlite.schema import DELAYED, ENDED, ERASED, READY, RUNNING, lane
+from hermes_synapse.dispatch.queues.sqlite.schema import ERASED, RUNNING
 
 RECORD = """coalesce(envelope, (SELECT data FROM vault WHERE n = envelope_at)),
     coalesce(state, (SELECT data FROM vault WHERE n = state_at))"""
@@ -27,10 +27,6 @@ _START = f"""UPDATE tasks SET state = ?, status = 'running', stage = {RUNNING}, 
 
 Row = tuple[int, Record]
 """A record after its `n`."""
-
-
-def load(found: Iterable[Any]) -> list[Row]:
-    return [(n, unpack(envelope, state)) for n, envelope, state in found]
 
 
 def copy(record: Record) -> Record:
@@ -72,23 +68,9 @@ def _deposit(connection: sqlite3.Connection, parts: list[bytes]) -> int:
     return _append(connection, "vault (data)", "(?)", parts) - len(parts) + 1
 
 
-def _place(record: Record, now: float) -> tuple[str, int, str, float, float]:
-    """The columns `status`, `stage`, `lane`, `rank` and `expires`."""
-    status = record.status
-    if status == "running":
-        return status, RUNNING, record.type, record.lease_until, 0
-    if status != "waiting":
-        return status, ENDED, "", record.finished, 0
-    stage, rank = (READY, record.priority) if record.due <= now else (DELAYED, record.due)
-    return status, stage, lane(record.type, record.target), rank, record.expires
-
-
 def insert(connection: sqlite3.Connection, records: Sequence[Record], now: float) -> None:
-    values: list[object] = []
-    for at, record in enumerate(records, _deposit(connection, list(map(pack_envelope, records)))):
-        values += record.id, record.type, record.priority, record.created, record.batch, at, pack_state(record)
-        values += _place(record, now)
-    _append(connection, _NEW_TASKS, _NEW_TASK, values)
+    envelope_at = _deposit(connection, list(map(pack_envelope, records)))
+    _append(connection, _NEW_TASKS, _NEW_TASK, new_rows(records, envelope_at, now))
 
 
 def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
@@ -98,23 +80,13 @@ def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
 
 def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: int, now: float) -> None:
     """File changed records, of which `were_over` were over before the change."""
-    ended = [record for _, record in rows if record.over]
-    positions: dict[Record, int] = {}
-    places: dict[Record, int] = {}
-    if logged := [record for record in ended if record.batch]:
-        last = connection.execute("SELECT position FROM totals").fetchone()[0]
-        positions.update(zip(logged, count(last + 1), strict=False))
-    if results := [record for record in ended if record.result != b"null"]:
-        places.update(zip(results, count(_deposit(connection, list(map(pack_state, results)))), strict=False))
-    changes = []
-    for n, record in rows:
-        at = places.get(record, 0)
-        changes.append((0 if at else pack_state(record), at, *_place(record, now), positions.get(record, 0), n))
-    connection.executemany(_REFILE, changes)
+    ended, logged, results = survey(rows)
+    position = connection.execute("SELECT position FROM totals").fetchone()[0] if logged else 0
+    state_at = _deposit(connection, results) if results else 0
+    connection.executemany(_REFILE, changed_rows(rows, state_at, position, now))
     if ended or were_over:
         connection.execute(
-            "UPDATE totals SET unfinished = unfinished + ?, position = position + ?",
-            (were_over - len(ended), len(logged)),
+            "UPDATE totals SET unfinished = unfinished + ?, position = position + ?", (were_over - ended, logged)
         )
 
 

@@ -15,13 +15,10 @@ that `secure_delete` does not know of. Rows of the vault are only appended and l
 
 import sqlite3
 
+from hermes_synapse._core.filing import DELAYED, ENDED, ERASED, READY, RUNNING, lane
 from hermes_synapse.storage import Format
 
-READY, DELAYED, RUNNING, ENDED, ERASED = range(5)
-
-
-def lane(type: str, target: str) -> str:
-    return f"{type}\n{target}"  # Names hold no control characters.
+__all__ = ["DELAYED", "ENDED", "ERASED", "FORMAT", "READY", "RUNNING", "lane"]
 
 
 def _create(connection: sqlite3.Connection) -> None:
