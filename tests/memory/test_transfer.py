@@ -5,6 +5,7 @@ import pytest
 
 from hermes_synapse import Memory
 from hermes_synapse.errors import InputError
+from hermes_synapse.memory.transfer import files, importing
 from tests.support.memories import T0, said, texts
 from tests.support.stores import bytes_on_disk
 from tests.support.tasks import fake_token
@@ -128,6 +129,34 @@ def test_a_bad_line_is_named_and_nothing_changes(empty, bad, cause):
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
         empty.import_jsonl(io.BytesIO(f'{{"type": "message", "text": "fine"}}\n\n{bad}\n'.encode()))
     assert exported(empty) == before
+
+
+@pytest.mark.parametrize("block", [7, 1000])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_records_may_span_lines_and_blocks_and_come_in_any_order(full, empty, monkeypatch, block, encoding):
+    monkeypatch.setattr(files, "_BLOCK", block)
+    records = sorted(map(json.loads, exported(full).splitlines()), key=lambda record: record["type"])
+    text = json.dumps(records, indent=2, ensure_ascii=False).replace("\n", "\r\n")
+    empty.import_jsonl(io.BytesIO(text.encode(encoding)))
+    assert exported(empty) == exported(full)
+
+
+@pytest.mark.parametrize(("bad", "cause"), [(b"{nope}", "not JSON"), (b'"caf\xe9"', "not valid UTF-8")])
+def test_a_bad_line_after_much_was_written_changes_nothing(full, tmp_path, monkeypatch, bad, cause):
+    monkeypatch.setattr(files, "_BLOCK", 100)
+    monkeypatch.setattr(importing, "_MESSAGES_AT_ONCE", 2)
+    good = exported(full)
+    with Memory(tmp_path / "insights.db") as memory:
+        before = exported(memory)
+        with pytest.raises(InputError, match=f"line {len(good.splitlines()) + 1}: {cause}"):
+            memory.import_jsonl(io.BytesIO(good + bad))
+        assert exported(memory) == before
+        assert memory.search("Braga") == []
+
+
+def test_conclusions_that_rest_on_each_other_are_left_out(empty):
+    circle = [{"type": "fact", "id": a, "text": a, "level": "deductive", "premises": [b]} for a, b in ("ab", "ba")]
+    assert empty.import_jsonl(lines(*circle)).facts == 0
 
 
 def test_the_empty_file_of_a_failed_export_is_refused(empty):

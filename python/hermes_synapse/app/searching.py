@@ -13,6 +13,7 @@ from hermes_synapse.context.briefs.merged import COMPARED, rescale
 from hermes_synapse.context.briefs.stored import search_without
 from hermes_synapse.memory.holdings import stored_messages
 from hermes_synapse.memory.messages import Hit, Scope
+from hermes_synapse.memory.messages.model import scored
 from hermes_synapse.privacy import Redactor, door
 from hermes_synapse.text import ranking
 from hermes_synapse.text.dates import Period, find_dates
@@ -112,7 +113,7 @@ class _Searcher(NamedTuple):
             part, outdated = replace(scope, automated=automated), self.reading.outdated
             turns = sorted((turn for turn in self._turns(part) if fits(turn.text)), key=lambda turn: turn.time)
             stored = stored_messages(self.memory).latest(part, depth + len(outdated)) if self.memory else []
-            hits = [Hit.of(each, 1.0) for each in stored if each.row not in outdated and fits(each.text)]
+            hits = [scored(each, 1.0) for each in stored if each.row not in outdated and fits(each.text)]
             hits += [self._hit(turn, 1.0) for turn in turns[-self.limit :]]
             if room := self.limit - len(chosen):
                 chosen += sorted(_distinct(hits), key=lambda hit: hit.time)[-room:]

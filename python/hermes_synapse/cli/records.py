@@ -1,11 +1,11 @@
 """Messages and facts as the commands print them."""
 
 from dataclasses import asdict
-from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
 import click
 
+from hermes_synapse._base import times
 from hermes_synapse.cli.tables import one_line
 
 if TYPE_CHECKING:
@@ -17,14 +17,11 @@ agent_option = click.option("--agent", metavar="NAME", help="Whose memory to use
 
 def iso(time: float) -> str | None:
     """None for a message that its host did not date."""
-    return datetime.fromtimestamp(time, timezone.utc).isoformat() if time else None
+    return times.utc_time(time).isoformat() if time else None
 
 
 def local_time(time: float) -> str:
-    try:
-        return f"{datetime.fromtimestamp(time, timezone.utc).astimezone():%Y-%m-%d %H:%M}" if time else "undated"
-    except (OSError, OverflowError):  # Windows has no local time near 1970 or after 3000
-        return str(iso(time))
+    return f"{times.local_time(time):%Y-%m-%d %H:%M}" if time else "undated"
 
 
 def message_json(message: "StoredMessage") -> dict[str, object]:

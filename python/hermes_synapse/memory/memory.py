@@ -294,17 +294,14 @@ class Memory:
 
     def export_jsonl(self, file: files.File, *, peer: str | None = LOCAL_PEER, agent: str | None = None) -> Transferred:
         """Write a person's messages, facts and tombstones (`peer=None`: everyone's) to a path or a binary stream."""
-        content, written = exporting.export(self._parts, self._any_scope(peer, agent, None))
-        files.write(file, self._parts.db.path, content)
-        return written
+        return exporting.export(self._parts, self._any_scope(peer, agent, None), file)
 
     def import_jsonl(self, file: files.File, *, restore_erased: bool = False) -> Transferred:
         """Redact and add what an export holds and this store lacks, all or nothing.
 
         What was erased from this store stays away, unless you ask to `restore_erased`.
         """
-        text, name = files.read(file, self._parts.db.path)
-        return importing.import_text(self._parts, text, name, restore_erased=restore_erased)
+        return importing.import_file(self._parts, file, restore_erased=restore_erased)
 
     def close(self) -> None:
         """Close the store. Closing again does nothing."""

@@ -8,6 +8,7 @@ from datetime import datetime, tzinfo
 from functools import cache
 from typing import NamedTuple
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.errors import InputError
 from hermes_synapse.text import _calendar
 from hermes_synapse.text._languages import CODES, lines, pairs, section
@@ -170,7 +171,7 @@ def find_dates(text: str, now: float | None = None, zone: tzinfo | None = None) 
     """The dates and periods that `text` names, in order. Days begin in `zone`, by default the machine's."""
     text = " ".join(_fold(text[:_READ]).split())
     # With no zone this is a wall-clock time, so each date gets the daylight saving of its own day.
-    today = datetime.fromtimestamp(time.time() if now is None else now, zone)
+    today = local_time(time.time() if now is None else now, zone).replace(tzinfo=zone)
     mentions = []
     for start, end, spans, relative in _linked(text, _longest(list(_matches(text, today))), today):
         try:

@@ -5,13 +5,14 @@ import re
 import secrets
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from hermes_synapse import Memory
 from hermes_synapse.config import Config
+from tests.support.loopback import LoopbackServer
 from tests.support.programs import missing
 
 _RECORD = {"id": "x", "workspace_id": "w", "created_at": "2026-01-01T00:00:00Z", "is_active": True}
@@ -75,7 +76,7 @@ class Service:
 
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
-        service, url = self.server.service, urlsplit(self.path)
+        service, url = self.service, urlsplit(self.path)
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         service.requests.append(request := f"{self.command} {self.path} {raw}")
         answer, known = None, self.headers.get("Authorization", "").endswith(service.key)
@@ -112,12 +113,11 @@ def service(request, hermes_home, open_store):
     name = request.param
     if name == "honcho" and sys.version_info < (3, 11):
         missing("Honcho's SDK, which needs Python 3.11,")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.service = Service(name)
-        server.service.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    service = Service(name)
+    with LoopbackServer(type("Handler", (Handler,), {"service": service})) as server:
+        service.url = server.url
         (hermes_home / "config.yaml").write_text(
-            f"memory:\n  provider: {name}\n  {name}_api_key: {server.service.key}\n  {name}_url: {server.service.url}\n"
+            f"memory:\n  provider: {name}\n  {name}_api_key: {service.key}\n  {name}_url: {service.url}\n",
+            encoding="utf-8",
         )
-        yield server.service
-        server.shutdown()
+        yield service

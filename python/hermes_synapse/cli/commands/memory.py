@@ -20,6 +20,7 @@ from hermes_synapse.cli.records import (
     message_json,
     message_line,
 )
+from hermes_synapse.cli.streams import is_terminal
 from hermes_synapse.cli.tables import one_line
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
@@ -78,7 +79,7 @@ def _show_erased(as_json: bool, memory: "Memory", erased: int, **more: object) -
 
 
 def _confirm(yes: bool, *lines: str) -> None:
-    if not yes and sys.stdin.isatty():
+    if not yes and is_terminal(sys.stdin):
         click.confirm("\n".join(lines), abort=True, err=True)
 
 

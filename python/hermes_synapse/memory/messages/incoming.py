@@ -3,8 +3,9 @@
 import re
 import time as clock
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from hermes_synapse._base.times import to_seconds
@@ -15,6 +16,7 @@ from hermes_synapse.privacy import Redactor
 from hermes_synapse.text.fence import is_ours
 
 MESSAGE_BYTES = 16 << 20
+_MESSAGES_AT_ONCE, _CHARACTERS_AT_ONCE = 20_000, 8 << 20
 _NAME_CHARACTERS = 1024
 _YEAR_5000 = 95_617_584_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -63,21 +65,22 @@ class Reader:
         self._voices: dict[tuple[object, ...], Voice] = {}
         self._count = 0
 
-    def read(self, messages: Sequence[Mapping[str, Any]]) -> Incoming:
+    def read(self, messages: Iterator[Mapping[str, Any]]) -> Incoming:
+        """The next of `messages`, as many as are worth writing together. None are left when it is empty."""
         batch = Incoming()
         try:
             self._fill(batch, messages)
         except InputError as error:
             raise type(error)(f"message {self._count + len(batch.ids) + 1}: {error}") from None
-        self._count += len(messages)
+        self._count += len(batch.ids)
         batch.texts = self._redactor.redact_many(batch.texts)
         return batch
 
-    def _fill(self, batch: Incoming, messages: Sequence[Mapping[str, Any]]) -> None:
+    def _fill(self, batch: Incoming, messages: Iterator[Mapping[str, Any]]) -> None:
         # Each check lets the usual case pass without a call: this loop is a large part of the cost of a bulk load.
-        now = clock.time()
+        now, room = clock.time(), _CHARACTERS_AT_ONCE
         numbered: dict[tuple[object, ...], int] = {}
-        for message in messages:
+        for message in islice(messages, _MESSAGES_AT_ONCE):
             if type(message) is not dict and not isinstance(message, Mapping):
                 raise InputError(f"it must be a mapping with a `text`, not {type(message).__name__}")
             get = message.get
@@ -103,6 +106,8 @@ class Reader:
             batch.texts.append(text)
             batch.times.append(time)  # type: ignore[arg-type]
             batch.origins.append(origin)
+            if (room := room - len(text)) < 0:
+                return
 
     def _origin(self, message: Mapping[str, Any], given: tuple[Any, ...]) -> tuple[Thread, Voice]:
         try:
@@ -125,6 +130,13 @@ class Reader:
             automated=_flag(fields.get("automated", False), "automated") or ours or role not in _PEOPLES_ROLES,
             certain=_flag(fields.get("certain", True), "certain"),
         )
+
+
+def is_too_long(text: str) -> bool:
+    """Whether it is over the limit for one message."""
+    if len(text) > MESSAGE_BYTES:
+        return True
+    return len(text) > MESSAGE_BYTES // 4 and len(text.encode(errors="surrogatepass")) > MESSAGE_BYTES
 
 
 def _text(value: object) -> str:

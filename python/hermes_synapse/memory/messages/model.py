@@ -40,9 +40,9 @@ class Hit(StoredMessage):
 
     score: float
 
-    @classmethod
-    def of(cls, message: StoredMessage, score: float) -> "Hit":
-        return cls(*_values(message), score)  # type: ignore[call-arg]
+
+def scored(message: StoredMessage, score: float) -> Hit:
+    return Hit(*_values(message), score)  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from hermes_synapse._base.times import Time, to_seconds
@@ -10,7 +10,7 @@ from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.messages import index, tombstones, writing
 from hermes_synapse.memory.messages.incoming import Reader
-from hermes_synapse.memory.messages.model import MAIN_AGENT, Hit, MessageId, Scope, StoredMessage
+from hermes_synapse.memory.messages.model import MAIN_AGENT, Hit, MessageId, Scope, StoredMessage, scored
 from hermes_synapse.memory.messages.schema import (
     SELECT_MESSAGES,
     as_messages,
@@ -27,7 +27,6 @@ from hermes_synapse.storage import Database
 if TYPE_CHECKING:
     from hermes_synapse.models.embeddings import Embedder
 
-_WRITTEN_AT_ONCE = 20_000
 _READ_AT_ONCE = 1000
 
 
@@ -64,13 +63,13 @@ class MessageStore:
             raise InputError(f"messages must be a list of mappings, not {type(messages).__name__}")
         defaults = {"peer": peer, "agent": agent, "chat": chat, "group": group, "automated": automated}
         reader, stream = Reader(self._redactor, defaults), iter(messages)
-        batch = reader.read(list(islice(stream, _WRITTEN_AT_ONCE)))
+        batch = reader.read(stream)
         with self._db.write() as connection:
             self._require_index()
             first = last_row(connection) + 1
             while batch.ids:
                 writing.add(connection, batch)
-                batch = reader.read(list(islice(stream, _WRITTEN_AT_ONCE)))
+                batch = reader.read(stream)
             rows = range(first, last_row(connection) + 1)
         self.embed_new()
         return rows
@@ -91,7 +90,7 @@ class MessageStore:
         with self._db.read() as connection:
             scores = search(connection, query, scope, k, None if now is None else to_seconds(now, "now"), self._vectors)
             found = {message.row: message for message in self.get(scores)}
-        return [Hit.of(found[row], score) for row, score in scores.items()]
+        return [scored(found[row], score) for row, score in scores.items()]
 
     def get(self, rows: Iterable[int]) -> list[StoredMessage]:
         """Those of `rows` that are still stored, in order of arrival."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hermes_synapse._base.files import StrPath, read_text
 from hermes_synapse._base.settings import convert, setting_name
+from hermes_synapse._base.yaml_text import parse_yaml
 from hermes_synapse.config import SETTINGS_FILE, Config
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.settings import MemorySettings
@@ -17,7 +18,7 @@ SHARED_FILE = "config.yaml"
 
 # Hermes Agent makes the first as it sets up a home, and the second with its first session.
 _HOSTS_FILES = ("SOUL.md", "state.db")
-_NULLS = ("", "~", "null")
+_NULLS = ("", None)
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,7 @@ def choose(config: Config) -> Choice:
 
 
 def _read(file: Path) -> Mapping[object, object]:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        document = YAML(typ="base", pure=True).load(read_text(file)) or {}
-    except (YAMLError, RecursionError):  # The parser's message quotes the line, which may hold a key.
-        raise InputError(f"{file} is not valid YAML") from None
-    if not isinstance(document, Mapping):
-        raise InputError(f"{file} must be a block of names and values")
+    document = parse_yaml(read_text(file), file)
     return {setting_name(key): value for key, value in document.items() if value not in _NULLS}
 
 

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime, timezone
 
 from hermes_synapse._base.extras import needs_extra
+from hermes_synapse._base.times import utc_time
 from hermes_synapse.errors import MissingExtraError
 from hermes_synapse.memory.providers import services
 from hermes_synapse.memory.providers.base import MemoryProvider
@@ -39,7 +39,7 @@ class HonchoProvider(MemoryProvider):
     def add(self, space: str, thread: str, messages: Sequence[tuple[float, str]]) -> None:
         peer = self._client.peer(space)
         self._client.session(thread).add_messages(
-            [peer.message(text, created_at=datetime.fromtimestamp(time, timezone.utc)) for time, text in messages]
+            [peer.message(text, created_at=utc_time(time)) for time, text in messages]
         )
 
     def search(self, space: str, query: str, limit: int) -> list[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime, timezone
 
 from hermes_synapse._base.extras import needs_extra
+from hermes_synapse._base.times import utc_time
 from hermes_synapse.memory.providers import services
 from hermes_synapse.memory.providers.base import MemoryProvider
 from hermes_synapse.memory.providers.failures import ProviderError
@@ -34,7 +34,7 @@ class SupermemoryProvider(MemoryProvider):
     def add(self, space: str, thread: str, messages: Sequence[tuple[float, str]]) -> None:
         # The label also keeps the service from fetching a message that is only a URL.
         content = "\n\n".join(f"user: {text}" for _, text in messages)
-        date = datetime.fromtimestamp(messages[-1][0], timezone.utc).isoformat()
+        date = utc_time(messages[-1][0]).isoformat()
         self._client.add(space, id=thread, content=content, date=date)
 
     def search(self, space: str, query: str, limit: int) -> list[str]:

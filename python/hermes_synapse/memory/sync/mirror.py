@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_synapse.memory.memory import Memory, parts_of
-from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES
+from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES, is_too_long
 from hermes_synapse.memory.messages.schema import pieces
 from hermes_synapse.memory.sync import environment
 from hermes_synapse.memory.sync.erased import ErasedTurns
@@ -100,7 +100,7 @@ class Mirror:
         # An undo can empty a session. When the reader has complained, so can damage, which must not delete anything.
         sessions: dict[str, list[Turn]] = {} if source.complaints > complaints else {name: [] for name in names}
         for turn in turns:
-            if len(turn.text) > MESSAGE_BYTES // 4 and len(turn.text.encode(errors="replace")) > MESSAGE_BYTES:
+            if is_too_long(turn.text):
                 source.note(f"left out message {turn.id}, which is over the limit of {MESSAGE_BYTES >> 20} MiB")
             else:
                 sessions.setdefault(turn.origin.session, []).append(turn)

@@ -5,12 +5,14 @@ import math
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.memory.facts.schema import column, within
-from hermes_synapse.memory.messages import Scope
+from hermes_synapse.memory.messages import Scope, schema
 from hermes_synapse.memory.parts import Parts
+from hermes_synapse.memory.transfer import files
 from hermes_synapse.memory.transfer.lines import HEADER, Transferred, hexadecimal
 
 Record = dict[str, Any]
@@ -24,29 +26,32 @@ _SOURCES = """SELECT fact_sources.time, retracts, id, session, chat FROM fact_so
     LEFT JOIN messages ON row = message LEFT JOIN threads USING (thread) WHERE fact = ? ORDER BY fact_sources.rowid"""
 
 
-def export(parts: Parts, scope: Scope) -> tuple[bytes, Transferred]:
+def export(parts: Parts, scope: Scope, file: files.File) -> Transferred:
     counts: Counter[str] = Counter()
-    content = bytearray()
     encode = json.JSONEncoder(ensure_ascii=False).encode
+
+    def line(record: Record) -> bytes:
+        counts[record["type"]] += 1
+        return f"{encode(record)}\n".encode(errors="backslashreplace")
+
     with parts.db.read() as connection:
-        for records in ([HEADER], *(kind(parts, connection, scope) for kind in (_messages, _facts, _bookkeeping))):
-            for record in records:
-                counts[str(record["type"])] += 1
-                content += f"{encode(record)}\n".encode(errors="backslashreplace")
-    tombstones = counts["erased_message"] + counts["erased_fact"]
-    return bytes(content), Transferred(counts["message"], counts["fact"], tombstones)
+        records = chain([HEADER], *(kind(connection, scope) for kind in (_messages, _facts, _bookkeeping)))
+        files.write(file, parts.db.path, map(line, records))
+    return Transferred(counts["message"], counts["fact"], counts["erased_message"] + counts["erased_fact"])
 
 
-def _messages(parts: Parts, connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
+def _messages(connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
     (cursor,) = column(connection, "SELECT derived FROM fact_counters")
     ahead = set(column(connection, "SELECT message FROM derived_ahead"))
-    for message in parts.messages.iterate(scope):
+    condition, parameters = schema.within(scope)
+    for stored in connection.execute(f"{schema.SELECT_MESSAGES} WHERE {condition} ORDER BY row", parameters):
+        (message,) = schema.as_messages([stored])
         fields = {name: getattr(message, name) for name in _MESSAGE_FIELDS}
         derived = message.row <= cursor or message.row in ahead
         yield {"type": "message", **fields, "certain": message.certain, "derived": derived}
 
 
-def _facts(_: Parts, connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
+def _facts(connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
     condition, parameters = within(scope)
     for fact in _records(connection, "fact", f"{_FACTS} WHERE {condition} ORDER BY row", parameters):
         row = (fact.pop("row"),)
@@ -64,7 +69,7 @@ def _facts(_: Parts, connection: sqlite3.Connection, scope: Scope) -> Iterator[R
         yield fact | {"premises": [id_ for (id_,) in connection.execute(premises, row)]}
 
 
-def _bookkeeping(_: Parts, connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
+def _bookkeeping(connection: sqlite3.Connection, scope: Scope) -> Iterator[Record]:
     condition, parameters = within(scope)
     # A message's tombstone has no peer. The owner gets them all, and anybody else those of their own chats.
     chats = None

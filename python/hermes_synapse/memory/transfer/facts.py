@@ -65,6 +65,9 @@ def read_fact(parts: Parts, line: Line) -> ImportedFact:
         tags=tuple(map(parts.clean, arguments.tags(line.items("tags")))),
         metadata=arguments.redacted_metadata(parts, line.get("metadata", {})),
     )
+    premises = [arguments.name(id_, "a premise") for id_ in line.items("premises")]
+    if premises and draft.level == "explicit":
+        raise InputError("a fact with `premises` must have the `level` deductive or inductive")
     state: State = line.choice("state", get_args(State), "current")
     return ImportedFact(
         draft,
@@ -74,8 +77,8 @@ def read_fact(parts: Parts, line: Line) -> ImportedFact:
         None if state == "current" else line.time("closed_at", confirmed),
         int(line.number("support", 1, most=_MOST_SUPPORT)),
         line.name("successor"),
-        [arguments.name(id_, "a premise") for id_ in line.items("premises")],
-        [_citation(Line(line.where, source), draft) for source in line.items("sources")],
+        premises,
+        [_citation(Line(source), draft) for source in line.items("sources")],
     )
 
 
@@ -93,6 +96,6 @@ def _given_claims(parts: Parts, line: Line, text: str) -> tuple[Statement, ...]:
 def _citation(source: Line, fact: Draft) -> Citation:
     key = None
     if cited := source.get("message"):
-        message = Line(source.where, cited)
+        message = Line(cited)
         key = message.message_id(), message.name("session"), fact.agent, message.name("chat", fact.chat)
     return Citation(key, source.time("time", fact.time), source.flag("retracts"))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from hermes_synapse._base.times import to_seconds
 from hermes_synapse.config import LOCAL_PEER, parse_peer
 from hermes_synapse.errors import InputError, LimitError
 from hermes_synapse.memory import arguments
-from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES
+from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES, is_too_long
 from hermes_synapse.memory.messages.model import MAIN_AGENT, MessageId
 
 T = TypeVar("T", bound=str)
@@ -41,21 +41,21 @@ def hexadecimal(digest: int) -> str:
     return digest.to_bytes(8, "big", signed=True).hex()
 
 
+@contextmanager
+def blamed(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{where}: {error}") from None
+
+
 class Line:
     """A JSON object. A field that is null counts as absent."""
 
-    def __init__(self, where: str, value: object) -> None:
-        self.where = where
+    def __init__(self, value: object) -> None:
         if not isinstance(value, dict):
             raise InputError("expected a JSON object")
         self.fields = {key if key.islower() else setting_name(key): item for key, item in value.items()}
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise type(error)(f"{self.where}: {error}") from None
 
     def get(self, field: str, default: Any = None) -> Any:
         value = self.fields.get(field)
@@ -68,7 +68,7 @@ class Line:
 
     def text(self, field: str) -> str:
         text = arguments.text(self.required(field), f"`{field}`")
-        if len(text) > MESSAGE_BYTES // 4 and len(text.encode(errors="replace")) > MESSAGE_BYTES:
+        if is_too_long(text):
             raise LimitError(f"`{field}` is over the limit of {MESSAGE_BYTES >> 20} MiB")
         return text
 
@@ -122,20 +122,19 @@ class Line:
         return value if isinstance(value, list) else [value]
 
 
-def read_lines(text: str, name: str) -> Mapping[str, list[Line]]:
-    """The records of a file, by type. One may span lines, as after pretty-printing."""
-    found: dict[str, list[Line]] = {type_: [] for type_ in TYPES}
-    for where, value in read_records(text, name):
-        try:
-            line = Line(where, value)
-            found[line.choice("type", TYPES)].append(line)
-            if line is next(reversed(found["header"]), None):
+def read_lines(pieces: Iterable[str], name: str) -> Iterator[tuple[str, str, Line]]:
+    """The records of a file but its headers, each after its place and type. One may span lines."""
+    where = None
+    for where, value in read_records(pieces, name):
+        with blamed(where):
+            line = Line(value)
+            type_ = line.choice("type", TYPES)
+            if type_ == "header":
                 _check_header(line)
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-    if not any(found.values()):
+        if type_ != "header":
+            yield where, type_, line
+    if where is None:
         raise InputError(f"{name} is empty; even the export of an empty store has a header")
-    return found
 
 
 def _check_header(line: Line) -> None:
