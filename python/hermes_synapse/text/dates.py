@@ -3,7 +3,7 @@
 import re
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 from functools import cache
 from typing import NamedTuple
@@ -39,6 +39,9 @@ class _Found(NamedTuple):
     spans: list[_calendar.Span]
     relative: bool
 
+
+_Candidate = tuple[str | None, str, re.Pattern[str]]
+"""A language, a kind of phrase and its pattern."""
 
 _READ = 4000
 """Characters at the start of a text in which dates are looked for."""
@@ -79,6 +82,11 @@ def _cues(code: str | None, name: str) -> frozenset[str]:
 
 
 @cache
+def _all_cues() -> frozenset[str]:
+    return frozenset().union(*(_cues(code, name) for code in CODES for name in _TABLES))
+
+
+@cache
 def _templates(code: str | None) -> list[tuple[str, str, list[str]]]:
     """The kind of each phrase, its template, and the names in the template that are not optional."""
     templates = []
@@ -98,9 +106,11 @@ def _pattern(code: str | None, template: str) -> re.Pattern[str]:
     return re.compile(_EDGE + re.sub(_NAME, group, template.replace(" ", " ?" if code == "zh" else " ")) + _EDGE)
 
 
-def _candidates(text: str) -> Iterator[tuple[str | None, str, re.Pattern[str]]]:
+def _candidates(text: str) -> Iterator[_Candidate]:
     """The patterns that might match. Compiling them all would take longer than a first brief's whole search."""
     words = set(tokenize(text))
+    if words.isdisjoint(_all_cues()) and not re.search(r"\d", text):
+        return
     in_digits = {name for name, digits in _DIGITS.items() if re.search(digits, text)}
     for code in (*CODES, None):
         if code == "zh" and text.isascii():
@@ -111,8 +121,8 @@ def _candidates(text: str) -> Iterator[tuple[str | None, str, re.Pattern[str]]]:
                 yield code, kind, _pattern(code, template)
 
 
-def _matches(text: str, now: datetime) -> Iterator[_Found]:
-    for code, kind, pattern in _candidates(text):
+def _matches(text: str, candidates: Iterable[_Candidate], now: datetime) -> Iterator[_Found]:
+    for code, kind, pattern in candidates:
         for match in pattern.finditer(text):
             named = {name: word for name, word in match.groupdict().items() if word and name != "mark"}
             values = {name: _table(code, name).get(word, word) for name, word in named.items()}
@@ -170,10 +180,12 @@ def _linked(text: str, found: list[_Found], now: datetime) -> list[_Found]:
 def find_dates(text: str, now: float | None = None, zone: tzinfo | None = None) -> list[Mention]:
     """The dates and periods that `text` names, in order. Days begin in `zone`, by default the machine's."""
     text = " ".join(_fold(text[:_READ]).split())
+    if not (candidates := list(_candidates(text))):
+        return []
     # With no zone this is a wall-clock time, so each date gets the daylight saving of its own day.
     today = local_time(time.time() if now is None else now, zone).replace(tzinfo=zone)
     mentions = []
-    for start, end, spans, relative in _linked(text, _longest(list(_matches(text, today))), today):
+    for start, end, spans, relative in _linked(text, _longest(list(_matches(text, candidates, today))), today):
         try:
             periods = tuple(Period(first.timestamp(), last.timestamp()) for first, last in spans)
         except (OSError, ValueError, OverflowError):  # Windows knows no local time before 1970.

@@ -8,14 +8,18 @@ from functools import lru_cache
 
 from hermes_synapse.text._languages import STEMMED, folded, listed, telltale
 from hermes_synapse.text.dates import Period, find_dates
-from hermes_synapse.text.tokens import joined_terms, keywords, query_terms, tails, terms, tokenize
+from hermes_synapse.text.tokens import compound_tail, joined_terms, keywords, query_terms, terms, tokenize
 
 __all__ = ["Query", "parse_query"]
 
 _READ = 4000
 """Characters at the start of a query in which names and cue words are looked for."""
 
-_terms = lru_cache(maxsize=1024)(terms)
+_FEW_WORDS = 64
+"""More are stemmed together, and so do not crowd the usual ones out of the cache."""
+
+_terms = lru_cache(maxsize=8192)(terms)
+_tail = lru_cache(maxsize=8192)(compound_tail)
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,8 @@ def _named(speakers: Iterable[str], words: list[str]) -> tuple[str, ...]:
 def _by_word(text: str, asked: set[str]) -> dict[str, tuple[str, ...]]:
     words = dict.fromkeys(keywords(text))
     stemmed = [word for word in words if word.isascii()]
-    lines = zip(stemmed, joined_terms(stemmed), strict=True)
-    found = {word: tuple(stem for stem in line.split() if stem in asked) for word, line in lines}
+    lines = map(_terms, stemmed) if len(stemmed) <= _FEW_WORDS else map(str.split, joined_terms(stemmed))
+    found = {word: tuple(filter(asked.__contains__, stems)) for word, stems in zip(stemmed, lines, strict=True)}
     return found | {word: (word,) for word in words if not word.isascii()}
 
 
@@ -99,7 +103,7 @@ def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = Non
         terms=tuple(term for term in asked if term not in minor),
         minor_terms=tuple(term for term in asked if term in minor),
         words=tuple({stems[0]: stems for stems in stemmed.values()}.values()),
-        tails={stemmed[word]: tail for word, tail in tails(german).items()},
+        tails={stemmed[word]: tail for word in german if (tail := _tail(word))},
         speakers=named,
         periods=periods,
         shows_language=bool(shown),

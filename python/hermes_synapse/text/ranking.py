@@ -25,6 +25,8 @@ _INFLECTED = 0.9
 _GUESSED = 0.5
 _RARITY_POWER = 1.3
 
+_WORDS_KEPT = 8192
+
 
 def term_weight(holders: int, turns: int) -> float:
     """What a match is worth when `holders` of so many `turns` have the term."""
@@ -34,6 +36,9 @@ def term_weight(holders: int, turns: int) -> float:
 class Hit(NamedTuple):
     row: int
     score: float
+
+
+_as_hit = partial(tuple.__new__, Hit)  # `Hit._make` without its Python frame
 
 
 class _Word(NamedTuple):
@@ -74,6 +79,7 @@ class History:
         read = partial(read_batches, as_terms=True)
         self._ranker = Ranker(texts, read, sessions, times, speakers, automated, positions)
         self._speakers = {name: number for name, number in self._ranker.speakers.items() if name}
+        self._weighed: dict[Hashable, _Word | None] = {}
 
     def __len__(self) -> int:
         return len(self._ranker)
@@ -101,36 +107,45 @@ class History:
         words = self._words(query, corpus)
         importance = max((word.importance for word in words), default=0.0)
         weighed = tuple((word.weight, word.shares) for word in words)
-        return list(map(Hit._make, self._ranker.rank(query, weighed, importance, speakers, extras, limit)))
+        return list(map(_as_hit, self._ranker.rank(query, weighed, importance, speakers, extras, limit)))
 
     def _words(self, query: Query, corpus: Corpus | None) -> list[_Word]:
         """The weightiest of the query's words of which some turn holds a form."""
-        holders = self._ranker.holders
-        known = corpus.holders if corpus else {}
+        asked: Sequence[tuple[str, ...]] = query.words
+        if len(asked) > 2 * MOST_TERMS:  # Spares a pasted document the work below for each of its words.
+            holders, known = self._ranker.holders, corpus.holders if corpus else {}
+            counts = {stems: known.get(stems[0], count) for stems in asked if (count := max(map(holders, stems)))}
+            asked = nsmallest(2 * MOST_TERMS, counts, key=counts.__getitem__)
+
+        if len(self._weighed) > _WORDS_KEPT:
+            self._weighed = {}  # not cleared, since another thread may be reading it
+        weighed = {} if corpus else self._weighed
+        minor, words = set(query.minor_terms), []
+        for stems in asked:
+            key = stems, query.tails.get(stems), stems[0] in minor, query.shows_language
+            if key not in weighed:
+                weighed[key] = self._weigh(*key, corpus)
+            words.append(weighed[key])
+        return nlargest(MOST_TERMS, filter(None, words), key=lambda word: word.weight)
+
+    def _weigh(
+        self, stems: tuple[str, ...], tail: str | None, is_minor: bool, shows_language: bool, corpus: Corpus | None
+    ) -> _Word | None:
+        holders, known = self._ranker.holders, corpus.holders if corpus else {}
         turns = max(len(self), corpus.turns if corpus else 0)
-        minor = set(query.minor_terms)
 
         def weight(term: str) -> float:
             return term_weight(min(max(holders(term), known.get(term, 0)), turns), turns)
 
-        asked: Sequence[tuple[str, ...]] = query.words
-        if len(asked) > 2 * MOST_TERMS:  # Spares a pasted document the work below for each of its words.
-            counts = {stems: known.get(stems[0], count) for stems in asked if (count := max(map(holders, stems)))}
-            asked = nsmallest(2 * MOST_TERMS, counts, key=counts.__getitem__)
-
-        words = []
-        for stems in asked:
-            is_minor = stems[0] in minor
-            sure = [stem for stem in (stems if query.shows_language else stems[:1]) if holders(stem)]
-            guessed = [*filter(holders, stems), *(() if is_minor else self._relatives(stems, query.tails.get(stems)))]
-            if not guessed:
-                continue
-            full = min(map(weight, sure)) if sure else max(map(weight, guessed))
-            shares = {term: _GUESSED * min(weight(term) / full, 1) for term in guessed}
-            shares |= {stem: 1.0 if stem == stems[0] else _INFLECTED for stem in sure}
-            importance = _MINOR if is_minor else 1.0
-            words.append(_Word(importance * full, importance, shares))
-        return nlargest(MOST_TERMS, words, key=lambda word: word.weight)
+        sure = [stem for stem in (stems if shows_language else stems[:1]) if holders(stem)]
+        guessed = [*filter(holders, stems), *(() if is_minor else self._relatives(stems, tail))]
+        if not guessed:
+            return None
+        full = min(map(weight, sure)) if sure else max(map(weight, guessed))
+        shares = {term: _GUESSED * min(weight(term) / full, 1) for term in guessed}
+        shares |= {stem: 1.0 if stem == stems[0] else _INFLECTED for stem in sure}
+        importance = _MINOR if is_minor else 1.0
+        return _Word(importance * full, importance, shares)
 
     def _relatives(self, stems: tuple[str, ...], tail: str | None) -> list[str]:
         return self._ranker.relatives(min(stems, key=len)) + (self._ranker.compounds(tail) if tail else [])

@@ -9,13 +9,13 @@ from hermes_synapse.text._languages import CODES, fingerprint, stem, vocabulary
 
 __all__ = [
     "TAIL_MARK",
+    "compound_tail",
     "index_version",
     "joined_terms",
     "keywords",
     "query_terms",
     "read_batches",
     "simplified",
-    "tails",
     "terms",
     "tokenize",
 ]
@@ -51,15 +51,15 @@ def joined_terms(texts: Sequence[str], *, with_tails: bool = False) -> list[str]
     return [line for batch in read_batches(texts, as_terms=True) for line in batch.joined(with_tails)]
 
 
-def tails(words: Sequence[str]) -> dict[str, str]:
-    """For each folded word that could end a German compound, how that compound's stem would end.
+def compound_tail(word: str) -> str | None:
+    """How the stem of a German compound would end whose last part is this folded word, if it could be one's.
 
     It is not always the word's own stem: Rechnung keeps its ending, but Stromrechnung becomes `stromrechn`.
     """
-    words = [word for word in words if word.isascii() and word.isalpha()]
-    stems = stem([_ANY_HEAD + word for word in words], CODES.index("de"))
-    found = zip(words, (compound.removeprefix(_ANY_HEAD) for compound in stems), strict=True)
-    return {word: tail for word, tail in found if len(tail) >= SHORTEST_TAIL}
+    if not (word.isascii() and word.isalpha()):
+        return None
+    tail = stem([_ANY_HEAD + word], CODES.index("de"))[0].removeprefix(_ANY_HEAD)
+    return tail if len(tail) >= SHORTEST_TAIL else None
 
 
 @cache

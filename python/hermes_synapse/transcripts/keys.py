@@ -47,6 +47,7 @@ def parse_key(key: str) -> Key:
 
 def chat_origin(session: str, agent: str, platform: str, *, user: str, chat: str, group: bool) -> Origin:
     """The origin of a session on a chat platform. `user` is empty if it is unknown or if several people share it."""
+    platform, user = platform.replace(":", " ").strip() or UNKNOWN, user.strip()  # as a peer is spelt
     peer, place = f"{platform}:{user or UNKNOWN}", f"{platform}:{chat or user or UNKNOWN}"
     return Origin(session, agent, peer, place, group, certain=bool(user))
 

@@ -7,7 +7,7 @@ from typing import Any
 from hermes_synapse.transcripts.model import UNDATED
 
 LATEST_SECONDS = 1e11
-"""A larger time is in milliseconds."""
+"""A larger time is in milliseconds, or in smaller units still."""
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
@@ -34,11 +34,12 @@ def as_list(value: object) -> list[Any]:
 
 def as_name(value: object) -> str:
     """An identifier, which may be stored as a number. Empty if there is none."""
-    return str(value).strip() if isinstance(value, str | int) else ""
+    name = str(value).strip() if isinstance(value, str | int) else ""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()  # SQLite takes no surrogate.
 
 
 def as_seconds(value: Any) -> float:
-    """Unix seconds for seconds, milliseconds or an ISO 8601 text (UTC unless it says otherwise)."""
+    """Unix seconds for seconds, milli- to nanoseconds or an ISO 8601 text (UTC unless it says otherwise)."""
     try:
         seconds = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -47,8 +48,8 @@ def as_seconds(value: Any) -> float:
         except ValueError:
             return UNDATED
         seconds = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
-    if seconds >= LATEST_SECONDS:
-        seconds /= 1000
+    for _ in range(3):
+        seconds /= 1000 if seconds >= LATEST_SECONDS else 1
     return seconds if 0 < seconds < LATEST_SECONDS else UNDATED
 
 

@@ -13,7 +13,6 @@ import pytest
 from hermes_synapse import Memory
 from hermes_synapse.config import Config
 from tests.support.loopback import LoopbackServer
-from tests.support.programs import missing
 
 _RECORD = {"id": "x", "workspace_id": "w", "created_at": "2026-01-01T00:00:00Z", "is_active": True}
 _UNITS = {f"{kind}_work_units": 0 for kind in ("total", "completed", "in_progress", "pending")}
@@ -112,7 +111,7 @@ def open_store(hermes_home, monkeypatch):
 def service(request, hermes_home, open_store):
     name = request.param
     if name == "honcho" and sys.version_info < (3, 11):
-        missing("Honcho's SDK, which needs Python 3.11,")
+        pytest.skip("Honcho's SDK needs Python 3.11")
     service = Service(name)
     with LoopbackServer(type("Handler", (Handler,), {"service": service})) as server:
         service.url = server.url

@@ -17,6 +17,7 @@ from hermes_synapse.transcripts import Request, Source, Turn
 
 _SESSIONS_AT_ONCE = 2000
 _TURNS_AT_ONCE = 10_000  # in a transaction, so that other writers get their turn and an interruption loses little
+_NAME_CHARACTERS = 1000  # The store takes a few more, which leaves room for a suffix.
 
 
 @dataclass
@@ -102,6 +103,8 @@ class Mirror:
         for turn in turns:
             if is_too_long(turn.text):
                 source.note(f"left out message {turn.id}, which is over the limit of {MESSAGE_BYTES >> 20} MiB")
+            elif _longest_name(turn) > _NAME_CHARACTERS:
+                source.note(f"left out messages with an id or a name of over {_NAME_CHARACTERS:,} characters")
             else:
                 sessions.setdefault(turn.origin.session, []).append(turn)
         requests = source.requests(names) if self._parts.extracts else []
@@ -145,6 +148,11 @@ class Mirror:
                 f"{self._source.path} has none of the {len(changes.vanished):,} session(s) that it had, so the store "
                 "keeps them. If they were deleted on purpose, run `hermes-synapse sync --prune`"
             )
+
+
+def _longest_name(turn: Turn) -> int:
+    origin = turn.origin
+    return max(len(turn.id), len(origin.session), len(origin.agent), len(origin.peer), len(origin.chat))
 
 
 def _source_name(location: Path, store: Path | None) -> str:

@@ -38,15 +38,15 @@ class HermesSource(Source):
         self._candidates = [file] if file else [folder / name for name in DATABASES]
 
     def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
-        with self._layout() as layout:
-            return layout.turns(sessions) if layout else []
+        with self._layout(sessions) as layout:
+            return layout.turns() if layout else []
 
     def requests(self, sessions: Collection[str] | None = None) -> list[Request]:
-        with self._layout() as layout:
-            return layout.requests(sessions) if isinstance(layout, StateLayout) else []
+        with self._layout(sessions) as layout:
+            return layout.requests() if isinstance(layout, StateLayout) else []
 
     def revisions(self) -> dict[str, str]:
-        with self._layout() as layout:
+        with self._layout(None) as layout:
             return layout.revisions() if layout else {}
 
     @property
@@ -54,7 +54,7 @@ class HermesSource(Source):
         return next(filter(Path.is_file, self._candidates), self._candidates[0])
 
     def shows_deletions(self) -> bool:
-        with self._layout() as layout:
+        with self._layout(()) as layout:
             return isinstance(layout, StateLayout) and layout.shows_deletions()
 
     def curated(self) -> Curated:
@@ -68,14 +68,14 @@ class HermesSource(Source):
         )
 
     @contextmanager
-    def _layout(self) -> Iterator[StateLayout | LegacyLayout | None]:
+    def _layout(self, sessions: Collection[str] | None) -> Iterator[StateLayout | LegacyLayout | None]:
         for file in filter(Path.is_file, self._candidates):
             with snapshot(file) as database:
                 if StateLayout.fits(database):
-                    yield StateLayout(database, self._folder, self.agent)
+                    yield StateLayout(database, self._folder, self.agent, sessions)
                     return
                 if LegacyLayout.fits(database):
-                    yield LegacyLayout(database, self.agent)
+                    yield LegacyLayout(database, self.agent, sessions)
                     return
                 if database.columns("messages"):
                     raise InputError(f"{file} has a layout that this version cannot read")

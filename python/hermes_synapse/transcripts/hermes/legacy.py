@@ -16,14 +16,14 @@ from hermes_synapse.transcripts.values import as_name, as_seconds
 class LegacyLayout:
     """`sessions(session_key, role, content)`, with a row for each message."""
 
-    def __init__(self, database: Snapshot, agent: str) -> None:
-        self._database, self._agent = database, agent
+    def __init__(self, database: Snapshot, agent: str, wanted: Collection[str] | None) -> None:
+        self._database, self._agent, self._wanted = database, agent, wanted
 
     @staticmethod
     def fits(database: Snapshot) -> bool:
         return {"session_key", "role", "content"} <= database.columns("sessions")
 
-    def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
+    def turns(self) -> list[Turn]:
         times = self._database.column_list("sessions", "timestamp", "created_at")
         rows = self._database.rows(
             f"SELECT rowid, session_key, lower(trim(role)), CAST(content AS TEXT), coalesce({times}) FROM sessions "
@@ -44,7 +44,7 @@ class LegacyLayout:
                 automated = kind is Kind.NOTICE or in_our_task.get(session) or is_ours(content)
                 origin = replace(origins[session], automated=True) if automated else origins[session]
                 turns.append(Turn(str(number), role, text, as_seconds(time), origin))
-        wanted = set(origins if sessions is None else sessions)
+        wanted = set(origins if self._wanted is None else self._wanted)
         return [turn for turn in turns if turn.origin.session in wanted]
 
     def revisions(self) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """Works out from the `sessions` table whose each session is, and which earlier session it carries on."""
 
+import json
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,12 +41,15 @@ class _Row(NamedTuple):
     model_config: str
 
 
-def read_sessions(database: Snapshot, home: Path, agent: str) -> dict[str, Session]:
-    """Every session, each after its parent."""
-    if "id" not in database.columns("sessions"):
-        return {}
-    values = database.rows(f"SELECT {database.column_list('sessions', *_Row._fields)} FROM sessions")
-    rows = {row.id: row for row in (_Row(*["" if v is None else str(v) for v in value]) for value in values)}
+def read_sessions(database: Snapshot, home: Path, agent: str, wanted: Collection[str] | None) -> dict[str, Session]:
+    """The `wanted` sessions (None: all) with their kin, each after its parent."""
+    present = database.columns("sessions")
+    columns = (f"coalesce(CAST({name} AS TEXT), '')" if name in present else "''" for name in _Row._fields)
+    query, parameters = f"SELECT {', '.join(columns)} FROM sessions", []
+    if wanted is not None:
+        query += " WHERE id IN (SELECT value FROM json_each(?))"
+        parameters.append(json.dumps(list(_kin(database, wanted) if "parent_session_id" in present else wanted)))
+    rows = {row.id: row for row in map(_Row._make, database.stream(query, parameters))}
     jobs = _cron_jobs(home) if any(row.source == "cron" for row in rows.values()) else {}
     sessions: dict[str, Session] = {}
     for name in rows:
@@ -56,6 +62,20 @@ def read_sessions(database: Snapshot, home: Path, agent: str) -> dict[str, Sessi
             compacted = parent is not None and rows[row.parent_session_id].end_reason == "compression"
             sessions[row.id] = _session(row, parent, compacted, agent, jobs)
     return sessions
+
+
+def _kin(database: Snapshot, names: Collection[str]) -> set[str]:
+    """`names` and all sessions that parents and children link them to."""
+    links = defaultdict(list)
+    query = "SELECT CAST(id AS TEXT), CAST(parent_session_id AS TEXT) FROM sessions WHERE parent_session_id > ''"
+    for child, parent in database.stream(query):
+        links[child].append(parent)
+        links[parent].append(child)
+    found, waiting = set(names), list(names)
+    while waiting:
+        waiting += (new := set(links.pop(waiting.pop(), ())) - found)
+        found |= new
+    return found
 
 
 def is_group_called_direct(chat: str) -> bool:

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterator
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,15 +12,18 @@ from hermes_synapse.transcripts.database import Snapshot
 from hermes_synapse.transcripts.hermes.copies import COMPACTED, INACTIVE, OBSERVED
 from hermes_synapse.transcripts.hermes.messages import MessageReader
 from hermes_synapse.transcripts.hermes.sessions import read_sessions
-from hermes_synapse.transcripts.model import Request, Turn
+from hermes_synapse.transcripts.model import Origin, Request, Turn
 from hermes_synapse.transcripts.requests import group_requests
+
+_described = attrgetter("copied_from", "branch", *(f"origin.{field.name}" for field in fields(Origin)))
 
 
 class StateLayout:
-    def __init__(self, database: Snapshot, home: Path, agent: str) -> None:
-        self._database = database
+    def __init__(self, database: Snapshot, home: Path, agent: str, wanted: Collection[str] | None) -> None:
+        """It answers for the `wanted` sessions (None: all), and reads no more than those need."""
+        self._database, self._wanted = database, wanted
         self._columns = database.columns("messages")
-        self._sessions = read_sessions(database, home, agent)
+        self._sessions = read_sessions(database, home, agent, wanted)
 
     @staticmethod
     def fits(database: Snapshot) -> bool:
@@ -26,21 +31,21 @@ class StateLayout:
             "sessions"
         )
 
-    def turns(self, wanted: Collection[str] | None) -> list[Turn]:
-        reader = self._reader()
-        reader.add_turns(self._rows(wanted, "CAST(content AS TEXT)", "role IN ('user', 'assistant') AND content <> ''"))
+    def turns(self) -> list[Turn]:
+        reader, content = self._reader(), "CAST(content AS TEXT)"
+        reader.add_turns(self._rows(content, "role IN ('user', 'assistant') AND content NOT IN ('', x'')"))
         turns = cast("list[Turn]", reader.events())
-        if wanted is None:
+        if self._wanted is None:
             return turns
-        names = set(wanted)
+        names = set(self._wanted)
         return [turn for turn in turns if turn.origin.session in names]
 
-    def requests(self, wanted: Collection[str] | None) -> list[Request]:
+    def requests(self) -> list[Request]:
         reader = self._reader()
         content, roles = "coalesce(CAST(content AS TEXT), '')", "role IN ('user', 'assistant', 'tool')"
-        for row in self._rows(wanted, content, roles, "tool_calls", "tool_call_id"):
+        for row in self._rows(content, roles, "tool_calls", "tool_call_id"):
             reader.add(*row)
-        names = set(self._sessions if wanted is None else wanted)
+        names = set(self._sessions if self._wanted is None else self._wanted)
         requests = group_requests(reader.events(), self._roots(branches=False))
         return [request for request in requests if request.goal.origin.session in names]
 
@@ -53,7 +58,7 @@ class StateLayout:
         roots = self._roots(branches=True)
         digests = {root: hashlib.blake2b(digest_size=8) for root in roots.values()}
         for name in sorted(self._sessions):
-            digests[roots[name]].update(ascii((counts.get(name), self._sessions[name])).encode())
+            digests[roots[name]].update(ascii((counts.get(name), _described(self._sessions[name]))).encode())
         return {name: digests[roots[name]].hexdigest() for name in self._sessions if name in counts}
 
     def shows_deletions(self) -> bool:
@@ -74,22 +79,24 @@ class StateLayout:
         return roots
 
     def _reader(self) -> MessageReader:
-        query = "SELECT DISTINCT session_id FROM messages WHERE active = 0"
-        reworked = self._database.rows(query) if "active" in self._columns else []
+        reworked = self._select("DISTINCT session_id", "active = 0") if "active" in self._columns else ()
         return MessageReader(self._sessions, (name for (name,) in reworked))
 
-    def _rows(self, wanted: Collection[str] | None, content: str, condition: str, *extra: str) -> Iterator[Any]:
+    def _rows(self, content: str, condition: str, *extra: str) -> Iterator[Any]:
         # `api_content` is never read: it holds recalled text beside the user's own.
         flags = {"active": ("IS 0", INACTIVE), "compacted": ("IS 1", COMPACTED), "observed": ("IS 1", OBSERVED)}
         state = " + ".join(f"({name} {test}) * {bit}" for name, (test, bit) in flags.items() if name in self._columns)
         columns = ["rowid", "session_id", "role", content, self._time, state or "0"]
         if extra:
             columns.append(self._database.column_list("messages", *extra))
+        return self._select(", ".join(columns), condition, "ORDER BY rowid")
+
+    def _select(self, columns: str, condition: str, order: str = "") -> Iterator[Any]:
+        """From the messages of the wanted sessions, and of those that share copies with them."""
         parameters = []
-        if wanted is not None:
+        if self._wanted is not None:
             roots = self._roots(branches=True)
-            families = {roots[name] for name in wanted if name in roots}
+            families = {roots[name] for name in self._wanted if name in roots}
             parameters.append(json.dumps([name for name, root in roots.items() if root in families]))
             condition += " AND session_id IN (SELECT value FROM json_each(?))"
-        query = f"SELECT {', '.join(columns)} FROM messages WHERE {condition} ORDER BY rowid"
-        return self._database.stream(query, parameters)
+        return self._database.stream(f"SELECT {columns} FROM messages WHERE {condition} {order}", parameters)

@@ -1,5 +1,6 @@
 """Transcripts in JSON Lines: all of them before OpenClaw 2026.7.2, and the archives since."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -11,6 +12,7 @@ from hermes_synapse.errors import InputError
 from hermes_synapse.transcripts.openclaw.events import Transcript, as_event, live_branch
 from hermes_synapse.transcripts.values import as_name, as_object
 
+_SNIFFED = 4096
 _SUFFIX = re.compile(r"(?:-topic-[^.]*)?\.(?:jsonl|ndjson).*", re.IGNORECASE | re.DOTALL)
 
 
@@ -23,9 +25,12 @@ def file_transcripts(
         listed = as_object(text := read_text(index))
         if not listed and text.strip() != "{}":
             raise InputError(f"{index} is not a valid index, so it is unknown whose the transcripts beside it are")
-        keys = {as_name(as_object(entry).get("sessionId")): (key, as_object(entry)) for key, entry in listed.items()}
+        keys = {
+            as_name(as_object(entry).get("sessionId")): (as_name(key), as_object(entry))
+            for key, entry in listed.items()
+        }
     for file in files:
-        session = _SUFFIX.sub("", file.name)
+        session = as_name(_SUFFIX.sub("", file.name))
         key, entry = keys.get(session, ("main" if local else None, {}))
         try:
             status = file.stat()
@@ -33,25 +38,30 @@ def file_transcripts(
             continue
         if not status.st_size:
             continue
-        revision = f"{status.st_size} {status.st_mtime_ns} {key}"
+        revision = f"{status.st_size} {status.st_mtime_ns} {key!a}"
         yield Transcript(session, key, entry, revision, partial(_load, file, note, named))
 
 
 def _load(file: Path, note: Callable[[str], None], named: bool) -> list[dict[str, Any]]:
+    parsed, cut_short = {}, None
     try:
-        data = file.read_bytes()
+        with file.open("rb") as stream:
+            encoding, mark = sniff_encoding(stream.read(_SNIFFED))
+            stream.seek(len(mark))
+            # The host may be in the middle of a line, and of a character.
+            with io.TextIOWrapper(stream, encoding, "replace") as lines:
+                for number, line in enumerate(lines, 1):
+                    if line.strip("\ufeff\x1a").strip():
+                        parsed[number] = as_event(line.lstrip("\ufeff"))
+                        cut_short = None if line.endswith("\n") else number
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
-    # The host may be in the middle of a line, and of a character.
-    encoding, mark = sniff_encoding(data)
-    lines = data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    parsed = {number: as_event(line) for number, line in enumerate(lines, 1) if line.strip()}
     events = [event for event in parsed.values() if "type" in event]
     if parsed and not any(event["type"] in ("session", "message") for event in events):
         if named:
             raise InputError(f"{file} is not an OpenClaw transcript, which has a JSON event on each line")
         note(f"left out {file}, which is not an OpenClaw transcript")
         return []
-    if damaged := [number for number, event in parsed.items() if not event and number < len(lines)]:
+    if damaged := [number for number, event in parsed.items() if not event and number != cut_short]:
         note(f"{file}: skipped {len(damaged)} line(s) that are not JSON objects, first line {damaged[0]}")
     return live_branch(events)
