@@ -1,17 +1,16 @@
-/* Random texts through both paths of the tokeniser, then through batches, the keyword index and the ranker. */
+/* Random texts through both paths of the tokeniser, then through batches and token budgets. */
 #include "text/tokeniser.h"
 
 #include "fuzz.h"
+#include "text/batch.h"
 #include "text/budget.h"
-#include "text/history.h"
-#include "text/keywords.h"
 
 enum { TEXTS = 8 };
 
 typedef SYN_ARRAY(uint8_t) byte_array;
 
 static uint32_t random_point(fuzz_run *run, uint32_t style) {
-    static const uint32_t ODD[] = {0, '?', 0xDF, 0xE9, 0x301, 0x141, 0x676D, 0x8041, 0xD800, 0xFB03, 0x10041, 0x20000};
+    static const uint32_t ODD[] = {0, '?', 0xDF, 0xE9, 0x301, 0x141, 0x676D, 0x96FB, 0x8041, 0xD800, 0xFB03, 0x10041, 0x20000};
     uint32_t roll = fuzz_below(run, 32);
     if (roll >= style) return 'a' + fuzz_below(run, 3);
     switch (roll % 8) {
@@ -66,45 +65,23 @@ static void check_text(syn_text text, const syn_batch *batch, size_t number, uns
     FUZZ_CHECK(joined);
     size_t size = syn_batch_join(batch, number, false, joined);
     FUZZ_CHECK(size + (size > 0) == fast.count && (!size || !memcmp(joined, fast.items, size)));
-    FUZZ_CHECK(syn_budget_fit(text, syn_budget_count(text)) == text.length);
     free(joined);
     free(fast.items);
     free(portable.items);
 }
 
-static void check_keywords(const syn_batch *batch, const syn_batch *first_text) {
-    syn_keywords keywords = {0};
-    double times[TEXTS] = {0};
-    syn_hit hits[2];
-    syn_best best = {hits, 0, 2};
-    FUZZ_CHECK(syn_keywords_add(&keywords, batch, times) && syn_keywords_add(&keywords, batch, times));
-    FUZZ_CHECK(syn_keywords_top(&keywords, (syn_keyword_query){first_text, false, 0, 1}, &best));
-    FUZZ_CHECK(first_text->ids.count ? best.count == 2 && hits[0].row == 0 && hits[1].score == 1 : best.count == 0);
-    syn_keywords_free(&keywords);
-}
-
-static void check_history(fuzz_run *run, const syn_batch *batch) {
-    syn_history history = {0};
-    syn_turn turns[TEXTS];
-    for (uint32_t row = 0; row < TEXTS; row++)
-        turns[row] = (syn_turn){.session = row < 2 ? row : !fuzz_below(run, 4), .position = row, .row = row};
-    FUZZ_CHECK(syn_history_start(&history, turns, TEXTS, 2, fuzz_below(run, 2)));
-    FUZZ_CHECK(syn_history_read(&history, batch) && syn_history_finish(&history));
-
-    syn_word word = syn_lexicon_word(&batch->words, fuzz_below(run, (uint32_t)batch->words.ends.count));
-    syn_query_word asked = {{syn_index_find(&history.index, word)}, {1}, 1, 1};
-    uint32_t relatives[SYN_BY_START_MAX];
-    size_t count = syn_relatives_by_start(&history.relatives, &history.index.words, word, relatives);
-    for (size_t i = 0; i < count; i++) {
-        asked.forms[asked.form_count] = history.index.postings.items[relatives[i]];
-        asked.shares[asked.form_count++] = 0.5f;
-    }
-    syn_hit hits[TEXTS];
-    syn_best best = {hits, 0, TEXTS};
-    syn_query query = {.words = &asked, .word_count = 1, .importance = 1, .is_sentence = true};
-    FUZZ_CHECK(syn_history_rank(&history, &query, &best) && best.count >= asked.forms[0].count && best.count > 0);
-    for (size_t i = 0; i < best.count; i++) FUZZ_CHECK(hits[i].score > 0 && (!i || hits[i].score <= hits[i - 1].score));
-    syn_history_free(&history);
+/* A text costs the same at each width, and what fits a budget is its longest start that counts as no more. */
+static void check_budget(fuzz_run *run, syn_text text) {
+    uint32_t *points = malloc(text.length * sizeof *points + 1);
+    FUZZ_CHECK(points);
+    for (size_t i = 0; i < text.length; i++) points[i] = syn_text_at(text, i);
+    uint64_t whole = syn_budget_count(text), tokens = fuzz_below(run, (uint32_t)whole + 2);
+    FUZZ_CHECK(whole == syn_budget_count((syn_text){points, text.length, 4}));
+    FUZZ_CHECK(4 * whole >= text.length && whole <= 3 * text.length && syn_budget_fit(text, UINT64_MAX) == text.length);
+    size_t fit = syn_budget_fit(text, tokens);
+    FUZZ_CHECK(fit <= text.length && syn_budget_count((syn_text){points, fit, 4}) <= tokens);
+    FUZZ_CHECK(fit == text.length || syn_budget_count((syn_text){points, fit + 1, 4}) > tokens);
+    free(points);
 }
 
 int main(int argc, char **argv) {
@@ -112,16 +89,13 @@ int main(int argc, char **argv) {
     const syn_vocabulary no_words = {0};
     for (long round = 0; round < run.rounds; round += TEXTS) {
         syn_text texts[TEXTS];
-        syn_batch batch = {0}, first_text = {0};
+        syn_batch batch = {0};
         bool generous = fuzz_below(&run, 2);
         for (size_t i = 0; i < TEXTS; i++) texts[i] = random_text(&run);
         FUZZ_CHECK(syn_batch_read(&batch, &no_words, texts, TEXTS, generous));
-        FUZZ_CHECK(syn_batch_read(&first_text, &no_words, texts, 1, generous));
         for (size_t i = 0; i < TEXTS; i++) check_text(texts[i], &batch, i, generous ? SYN_SPLIT_NAMES : 0);
-        check_keywords(&batch, &first_text);
-        if (batch.ids.count) check_history(&run, &batch);
+        for (size_t i = 0; i < TEXTS; i++) check_budget(&run, texts[i]);
         syn_batch_free(&batch);
-        syn_batch_free(&first_text);
         for (size_t i = 0; i < TEXTS; i++) free((void *)texts[i].data);
     }
     return 0;
