@@ -4,8 +4,9 @@ import json
 import pytest
 
 from hermes_synapse import Memory
+from hermes_synapse._base import pieces
 from hermes_synapse.errors import InputError
-from hermes_synapse.memory.transfer import files, importing
+from hermes_synapse.memory.transfer import importing
 from tests.support.memories import T0, said, texts
 from tests.support.stores import bytes_on_disk
 from tests.support.tasks import fake_token
@@ -134,7 +135,7 @@ def test_a_bad_line_is_named_and_nothing_changes(empty, bad, cause):
 @pytest.mark.parametrize("block", [7, 1000])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_records_may_span_lines_and_blocks_and_come_in_any_order(full, empty, monkeypatch, block, encoding):
-    monkeypatch.setattr(files, "_BLOCK", block)
+    monkeypatch.setattr(pieces, "_PIECE_BYTES", block)
     records = sorted(map(json.loads, exported(full).splitlines()), key=lambda record: record["type"])
     text = json.dumps(records, indent=2, ensure_ascii=False).replace("\n", "\r\n")
     empty.import_jsonl(io.BytesIO(text.encode(encoding)))
@@ -143,7 +144,7 @@ def test_records_may_span_lines_and_blocks_and_come_in_any_order(full, empty, mo
 
 @pytest.mark.parametrize(("bad", "cause"), [(b"{nope}", "not JSON"), (b'"caf\xe9"', "not valid UTF-8")])
 def test_a_bad_line_after_much_was_written_changes_nothing(full, tmp_path, monkeypatch, bad, cause):
-    monkeypatch.setattr(files, "_BLOCK", 100)
+    monkeypatch.setattr(pieces, "_PIECE_BYTES", 100)
     monkeypatch.setattr(importing, "_MESSAGES_AT_ONCE", 2)
     good = exported(full)
     with Memory(tmp_path / "insights.db") as memory:

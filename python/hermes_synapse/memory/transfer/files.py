@@ -1,6 +1,5 @@
 """The file of an export: a path, or a binary stream. It is never held whole."""
 
-import codecs
 import io
 import os
 from collections.abc import Iterable, Iterator
@@ -8,19 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from hermes_synapse._base.files import StrPath, once_free, sniff_encoding, write_private
-from hermes_synapse._base.json_records import LONGEST_RECORD
-from hermes_synapse.errors import InputError, LimitError
+from hermes_synapse._base.files import StrPath, once_free, write_private
+from hermes_synapse._base.pieces import read_pieces
+from hermes_synapse.errors import InputError
 
 File = StrPath | BinaryIO
 
 _DATABASE_SUFFIXES = (".db", ".db-wal", ".db-shm", ".sqlite")
-_BLOCK = 1 << 18
 
 
 @contextmanager
 def reading(file: File, store: Path | None) -> Iterator[tuple[Iterator[str], str]]:
-    """Its text in pieces of whole lines, and its name for errors."""
+    """Its text in pieces, and its name for errors."""
     if not isinstance(file, str | os.PathLike):
         name = getattr(file, "name", None)
         name = name if isinstance(name, str) else "the input"
@@ -46,39 +44,10 @@ def write(file: File, store: Path | None, lines: Iterable[bytes]) -> None:
 
 
 def _pieces(stream: BinaryIO, name: str) -> Iterator[str]:
-    block = _block(stream, name)
-    encoding, mark = sniff_encoding(block)
-    block = block[len(mark) :]
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    number, unfinished = 1, list[str]()
-    while True:
-        try:
-            lines, end, rest = decoder.decode(block, not block).rpartition("\n")
-        except UnicodeDecodeError as error:
-            number += error.object[: error.start].decode(encoding, "replace").count("\n")
-            raise InputError(f"{name}, line {number}: not valid {encoding.upper()}; save the file as UTF-8") from None
-        if end:
-            number += lines.count("\n") + 1
-            piece, unfinished = "".join([*unfinished, lines, end]), []
-            yield piece
-        unfinished.append(rest)
-        if not block:
-            yield "".join(unfinished)
-            return
-        if (len(unfinished) - 1) * _BLOCK > LONGEST_RECORD:
-            raise LimitError(f"{name}, line {number}: a line is over the limit of {LONGEST_RECORD >> 20} MiB")
-        block = _block(stream, name)
-
-
-def _block(stream: BinaryIO, name: str) -> bytes:
-    """Whole, unless it is the last. A raw stream may give less at a time."""
-    block = bytearray()
     try:
-        while len(block) < _BLOCK and (more := stream.read(_BLOCK - len(block))):
-            block += more
+        yield from read_pieces(stream, name)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from None
-    return bytes(block)
 
 
 def _path(file: StrPath, store: Path | None) -> Path:

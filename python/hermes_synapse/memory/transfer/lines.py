@@ -22,6 +22,7 @@ T = TypeVar("T", bound=str)
 HEADER = {"type": "header", "format": "hermes-synapse-memory", "version": 1}
 TYPES = ("header", "message", "fact", "erased_message", "erased_fact", "consolidation")
 
+_LONGEST_RECORD = 8 * MESSAGE_BYTES  # An escape spends six characters on one byte.
 _DIGEST = re.compile("[0-9a-f]{16}", re.IGNORECASE)
 
 
@@ -125,7 +126,7 @@ class Line:
 def read_lines(pieces: Iterable[str], name: str) -> Iterator[tuple[str, str, Line]]:
     """The records of a file but its headers, each after its place and type. One may span lines."""
     where = None
-    for where, value in read_records(pieces, name):
+    for where, value in read_records(pieces, name, _LONGEST_RECORD):
         with blamed(where):
             line = Line(value)
             type_ = line.choice("type", TYPES)

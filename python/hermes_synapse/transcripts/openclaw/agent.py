@@ -39,7 +39,9 @@ def open_folder(folder: Path) -> Source | None:
         return agent
     found = _open_agents(agents)
     if not found:
-        return _Agent(folder, None, []) if (folder / "openclaw.json").is_file() else None
+        # A Hermes home, which has a config.yaml, may have a folder of that name too.
+        has_agents = (agents.is_dir() or folder.parent.name == "agents") and not (folder / "config.yaml").exists()
+        return _Agent(folder, None, []) if has_agents or (folder / "openclaw.json").is_file() else None
     if len(found) > 1 and MAIN_AGENT not in found:
         raise InputError(f"{folder} holds the agents {', '.join(found)}; choose one, such as {agents / min(found)}")
     chosen = found.pop(MAIN_AGENT if MAIN_AGENT in found else min(found))
