@@ -15,7 +15,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from runpy import run_path
 
-from toolbox import ROOT, fetch_python, install, install_for_tests, python_version
+from toolbox import ROOT, fetch_python, install, install_for_tests, python_version, run
 
 WORK = ROOT / "build" / "wine"
 PLATFORM = "x86_64-pc-windows-msvc"
@@ -25,6 +25,12 @@ HERMES_PYTHON = "3.11"
 LIBRARIES = "ucrtbase=native,builtin;mscoree,mshtml,winedbg.exe="
 # Python 3.12 and later ask WMI for the name of the system, which aborts wine 8.
 SITECUSTOMIZE = "import sys\nsys.modules['_wmi'] = None\n"
+# Modules written in Rust, such as pydantic's, need this function of bcryptprimitives.dll, which wine 8 lacks.
+RANDOM_BYTES = """\
+#include <windows.h>
+#include <ntsecapi.h>
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *data, SIZE_T size) { return RtlGenRandom(data, (ULONG)size); }
+"""
 # No nats-server for Windows is packaged, so Linux's runs in its place, and dies with the program that stands for it.
 NATS_SERVER = """\
 import ctypes, sys
@@ -56,6 +62,14 @@ def wine(*command: str | Path) -> int:
 def copy_output(pipe: int) -> None:
     while data := os.read(pipe, 65536):
         os.write(1, data)
+
+
+def complete_system(prefix: Path) -> None:
+    wine("winecfg", "-v", "win10")
+    library = prefix / "drive_c" / "windows" / "system32" / "bcryptprimitives.dll"
+    if not library.exists():
+        (source := WORK / "random.c").write_text(RANDOM_BYTES, encoding="utf-8")
+        run("x86_64-w64-mingw32-gcc", "-shared", "-o", library, source)
 
 
 def make_environment(folder: Path, python: Path) -> Path:
@@ -121,7 +135,7 @@ def main() -> int:
         try:
             while server.poll() is None and subprocess.run(["wineserver", "-k0"]).returncode:  # Is it up?
                 time.sleep(0.05)
-            wine("winecfg", "-v", "win10")
+            complete_system(prefix)
             return wine(set_up(Path(sys.argv[1])), "-m", "pytest", "-q", "-rs", *sys.argv[2:])
         finally:
             subprocess.run(["wineserver", "--kill"])  # only that of our prefix
