@@ -1,9 +1,12 @@
+from itertools import count
+
 import pytest
 
 from hermes_synapse import Briefer, Memory, brief
 from hermes_synapse.app.memories import brief_from, sync
 from hermes_synapse.config import Config
 from hermes_synapse.context.briefs import Section
+from hermes_synapse.memory.messages import MessageStore
 from tests.support.hermes import StateDb, direct_chat, group_chat
 
 
@@ -82,3 +85,31 @@ def test_an_open_memory_is_briefed_as_it_is_now_with_further_sections(memory):
 def test_a_brief_makes_no_store(host, tmp_path):
     assert "8125" in brief("greenhouse port", store=tmp_path / "store").text
     assert not (tmp_path / "store").exists()
+
+
+def test_many_briefs_search_a_copy_that_shows_what_the_store_would_and_follows_it(host, memory, tmp_path, monkeypatch):
+    def flood(query):
+        return [briefer.brief(f"{query} {'?' * next(marks)}").text for _ in range(12)]
+
+    def search(*arguments):
+        searches.append(1)
+        return original(*arguments)
+
+    host.chat("dm", "My greenhouse port is a secret.", **direct_chat("7"))
+    sync(memory=memory)
+    host.chat("new", "The kiln fires on Friday.", "Good.")
+    host.execute("UPDATE messages SET active = 0 WHERE content = 'It is 8125.'")
+    briefer, marks, searches, original = Briefer(store=tmp_path, tokens=400), count(1), [], MessageStore.search
+    monkeypatch.setattr(MessageStore, "search", search)
+    first, *_, last = flood("greenhouse port")
+    assert first == last
+    assert "Which port" in last and "kiln" in last and "8125" not in last and "secret" not in last
+    searches.clear()
+    assert all("user: I am allergic to walnuts." in text for text in flood("allergic"))
+    assert not searches
+
+    memory.forget(memory.recall("walnuts")[0].id)
+    assert not any("walnuts" in text for text in flood("allergic"))
+    memory.remember("I live in Porto")
+    memory.add_messages([{"text": "The boiler is serviced in May.", "session": "other"}])
+    assert all("Porto" in text and "in May" in text for text in flood("boiler"))

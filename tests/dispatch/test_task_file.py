@@ -52,7 +52,8 @@ def test_options_are_read_in_their_usual_spellings():
     line = (
         '{"type": "t", "Priority": "High", "retries": "3", "not-before": "2030-01-01T01:00:00+01:00", "timeout": null}'
     )
-    [task] = parse_tasks(line, "f")
+    task, exported = parse_tasks(line + '\n{"type": "t", "retries": 1.0}', "f")
+    assert exported.options == {"retries": 1}
     assert task.options == {"priority": "high", "retries": 3, "not_before": 1893456000}
 
 

@@ -10,16 +10,17 @@ ENDED: int
 ERASED: int
 
 def lane(type: str, target: str) -> str: ...
+def copy(record: Record) -> Record: ...
 def load(found: Iterable[Any]) -> list[tuple[int, Record]]:
     """Each number, envelope and state as the number and its record."""
 
 def new_rows(records: Iterable[Record], envelope_at: int, now: float) -> list[object]:
     """The values of all, strung together. Their envelopes lie in the vault from `envelope_at` on."""
 
-def survey(rows: Iterable[tuple[int, Record]]) -> tuple[int, int, list[bytes]]:
+def survey(records: Iterable[Record]) -> tuple[int, int, list[bytes]]:
     """How many are over, how many of those belong to a batch, and the states that hold a result."""
 
 def changed_rows(
-    rows: Iterable[tuple[int, Record]], state_at: int, position: int, now: float
+    records: Iterable[Record], keys: Iterable[tuple[object, ...]], state_at: int, position: int, now: float
 ) -> list[tuple[object, ...]]:
-    """The values of each. The states from `survey` lie in the vault from `state_at`; the log ends at `position`."""
+    """The values and key of each. The states from `survey` lie from `state_at` on; the log ends at `position`."""

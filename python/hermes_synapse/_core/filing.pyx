@@ -22,6 +22,15 @@ cdef tuple place(Record record, double now):
     return record.status, DELAYED, lane(record.type, record.target), record.due, record.expires
 
 
+def copy(Record r not None):
+    cdef Record new = r.spawn(r.id, r.payload, r.goal, r.created)
+    new.digest, new.status, new.agent, new.error, new.note = r.digest, r.status, r.agent, r.error, r.note
+    new.result, new.due, new.lease_until, new.started, new.finished = r.result, r.due, r.lease_until, r.started, r.finished
+    new.progress, new.token, new.attempts, new.passes = r.progress, r.token, r.attempts, r.passes
+    new.lapsed, new.erased = r.lapsed, r.erased
+    return new
+
+
 def load(found):
     return [(n, unpack(envelope, state)) for n, envelope, state in found]
 
@@ -36,11 +45,11 @@ def new_rows(records, long long envelope_at, double now):
     return values
 
 
-def survey(rows):
+def survey(records):
     cdef Record record
     cdef Py_ssize_t ended = 0, logged = 0
     cdef list results = []
-    for _, record in rows:
+    for record in records:
         if record.over:
             ended += 1
             logged += bool(record.batch)
@@ -49,11 +58,11 @@ def survey(rows):
     return ended, logged, results
 
 
-def changed_rows(rows, long long state_at, long long position, double now):
+def changed_rows(records, keys, long long state_at, long long position, double now):
     cdef Record record
     cdef list values = []
     cdef bint over
-    for n, record in rows:
+    for record, key in zip(records, keys):
         over = record.over
         if over and record.result != b"null":
             state = 0, state_at
@@ -62,5 +71,5 @@ def changed_rows(rows, long long state_at, long long position, double now):
             state = pack_state(record), 0
         if over and record.batch:
             position += 1
-        values.append((*state, *place(record, now), position if over and record.batch else 0, n))
+        values.append((*state, *place(record, now), position if over and record.batch else 0, *key))
     return values

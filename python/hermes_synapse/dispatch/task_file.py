@@ -64,6 +64,8 @@ def _task(where: str, value: object) -> TaskLine:
 
 def parse_option(name: str, value: object) -> object:
     """An option of a task, from the way people write it."""
+    if name == "retries" and isinstance(value, float) and value.is_integer():  # as a data frame exports it
+        return int(value)
     if not isinstance(value, str) or name == "context":
         return value
     if name == "priority":

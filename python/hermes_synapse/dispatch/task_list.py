@@ -77,7 +77,8 @@ class TaskList:
 
     def _insert(self, id: str, task: TaskLine, repeats: int) -> bool:
         priority = task.options.get("priority") or ""
-        if not self._database.execute(_ADD, (id, repeats, priority, marshal.dumps((task.where, *task[2:])))).rowcount:
+        fields: list[Any] = [task.where, *task[2:]]
+        if not self._database.execute(_ADD, (id, repeats, priority, marshal.dumps(fields))).rowcount:
             return False
         self._count += 1
         self._priorities.add(priority)

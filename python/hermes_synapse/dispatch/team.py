@@ -18,7 +18,7 @@ from hermes_synapse.dispatch.task import Task
 
 MAX_BUNDLE = 256
 _BUNDLE_SECONDS = 0.005
-_LONE_GROWTH, _GROWTH, _WARY_GROWTH = 2, 8, 32
+_LONE_GROWTH, _GROWTH, _WARY_GROWTH = 1, 8, 32
 """The successes that add a task to a bundle: with no one to share with, among peers, and once one has been weak."""
 _OUTCOMES_THAT_MATTER = 8
 """A link follows its last few outcomes, so the earlier ones of a bundle would change nothing."""

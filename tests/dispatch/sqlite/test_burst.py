@@ -31,7 +31,7 @@ def bursting(tmp_path, monkeypatch, stirs):
 def test_a_worker_is_told_when_to_come_back_and_at_once_if_a_result_is_wanted(bursting, stirs):
     records, wait = bursting.claim("t", "", 100, Offer("a", 30))
     assert not records
-    assert 0 < wait <= 3600
+    assert 0 < wait < 3601
     stirs.clear()
     ids = add(bursting, 1)
     assert not stirs

@@ -93,3 +93,20 @@ def test_a_result_that_was_just_recorded_is_not_read_back(tmp_path):
             None,
             "done",
         ]
+
+
+def test_a_claim_is_not_read_back_yet_what_another_process_did_to_it_stands(tmp_path):
+    def succeed(found, now):
+        return found.succeed(1, b"1", now)
+
+    with opened(tmp_path / "q.db") as queue, opened(tmp_path / "q.db") as other:
+        alone, kept, cancelled = add(queue, 3, batch="b")
+        queue.claim("t", "", 3, Offer("a", 30))
+        statements = []
+        queue._file.write(lambda connection: connection.set_trace_callback(statements.append))
+        assert queue.update([alone], succeed)[0].status == "done"
+        assert not [each for each in statements if "FROM tasks" in each]
+        other.update([cancelled], Record.cancel)
+        assert [record and record.status for record in queue.update([kept, cancelled], succeed)] == ["done", None]
+        assert [(at, record.id) for at, record in other.log("b", 0, 9)] == [(1, alone), (2, cancelled), (3, kept)]
+        assert len(add(queue, 1)) == queue._file.execute("SELECT unfinished FROM totals")[0][0]

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hermes_synapse._core.filing import copy
 from hermes_synapse._core.packing import pack_envelope, pack_state, unpack
 from hermes_synapse._core.record import Record
 from hermes_synapse.dispatch.info import STATUSES
@@ -29,8 +30,8 @@ def test_every_field_comes_back(values):
     record = Record()
     for name, value in values.items():
         setattr(record, name, value)
-    found = unpack(pack_envelope(record), pack_state(record))
-    assert {name: getattr(found, name) for name in values} == values
+    for found in (unpack(pack_envelope(record), pack_state(record)), copy(record)):
+        assert {name: getattr(found, name) for name in values} == values
 
 
 def test_a_part_that_is_missing_cut_short_or_newer_is_refused():

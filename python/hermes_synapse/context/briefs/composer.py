@@ -50,6 +50,7 @@ class Composer:
         self._history, self._audience, self._redactor, self._settings = history, audience, redactor, settings
         self._texts = texts or Texts(redactor)
         self._exchange = lru_cache(maxsize=16384)(self._lines)
+        self._line = lru_cache(maxsize=16384)(whole_line)  # A turn is shown for its own sake, and as a partner.
 
     def compose(self, query: str | None, sections: Iterable[Section] = ()) -> Brief:
         """The brief for `query`. `sections` are redacted here, and left out if the audience may not read them."""
@@ -70,8 +71,8 @@ class Composer:
         """The lines of a turn and its partner, each with a key that is equal for duplicates."""
         quote, partner = self._history.exchange(number)
         if partner is None:
-            return [(quote.text, whole_line(quote))]
-        return [(_key(quote, partner), whole_line(quote)), (_key(partner, quote), whole_line(partner))]
+            return [(quote.text, self._line(quote))]
+        return [(_key(quote, partner), self._line(quote)), (_key(partner, quote), self._line(partner))]
 
 
 def _key(quote: Quote, partner: Quote) -> object:

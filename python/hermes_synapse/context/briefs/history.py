@@ -40,6 +40,10 @@ class TranscriptHistory:
         self._index: ranking.History | None = None
         self._indexing = threading.Lock()
 
+    @property
+    def turns(self) -> Sequence[Turn]:
+        return self._turns
+
     def search(self, query: str, limit: int) -> Sequence[tuple[int, float]]:
         with self._indexing:
             if self._index is None:

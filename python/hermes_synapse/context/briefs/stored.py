@@ -7,15 +7,17 @@ from functools import cached_property
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.context.briefs.audience import Audience
 from hermes_synapse.context.briefs.composer import BriefSettings, Composer
-from hermes_synapse.context.briefs.history import LONGEST_RUN, History
+from hermes_synapse.context.briefs.history import LONGEST_RUN, History, TranscriptHistory
 from hermes_synapse.context.briefs.merged import MergedHistory
 from hermes_synapse.context.briefs.model import Brief, Quote, Section
+from hermes_synapse.context.briefs.store_copy import StoreCopy
 from hermes_synapse.context.briefs.texts import Texts
 from hermes_synapse.memory import Memory
 from hermes_synapse.memory.holdings import stored_messages
 from hermes_synapse.memory.messages import Hit, MessageStore, Scope, StoredMessage
 from hermes_synapse.memory.rendering import line
 from hermes_synapse.privacy import Redactor
+from hermes_synapse.transcripts import Turn
 
 _FIRST_PAGE = 32
 _NEAR = 3  # turns after a question within which most answers end
@@ -36,13 +38,9 @@ def search_without(messages: MessageStore, query: str, scope: Scope, limit: int,
 class StoredHistory:
     """A `History` for one brief. It holds on to what it has found, which another process may delete meanwhile."""
 
-    def __init__(
-        self, memory: Memory, audience: Audience, agent: str, since: float | None, outdated: Collection[int]
-    ) -> None:
+    def __init__(self, memory: Memory, audience: Audience, scope: Scope, outdated: Collection[int]) -> None:
         """The rows in `outdated` are left out."""
-        self._messages, self._audience, self._outdated = stored_messages(memory), audience, outdated
-        peers = sorted(audience.peers) if audience.chat is None else None
-        self._scope = Scope(peers, agent, audience.chat, since, automated=False)
+        self._messages, self._audience, self._scope, self._outdated = stored_messages(memory), audience, scope, outdated
         self._found: dict[int, StoredMessage] = {}
 
     def search(self, query: str, limit: int) -> Sequence[tuple[int, float]]:
@@ -103,29 +101,52 @@ class StoreComposer:
     settings: BriefSettings
     agent: str
     since: float | None = None
-    unsynced: History | None = None
+    unsynced: TranscriptHistory | None = None
     """The turns that only the host has."""
     outdated: Collection[int] = ()
     """Rows of the store to leave out."""
 
     def compose(self, query: str | None, sections: Iterable[Section] = ()) -> Brief:
         """As `Composer.compose`, with a section of facts for each person after `sections`."""
-        history: History = StoredHistory(self.memory, self.audience, self.agent, self.since, self.outdated)
-        if self.unsynced is not None:
-            history = MergedHistory(history, self.unsynced)
-        composer = Composer(history, self.audience, self.redactor, self.settings, self._texts)
-        return composer.compose(query, [*sections, *self._facts(query)])
+        held = self._copy.current()
+        composer = held.composer or self._searching_composer()
+        return composer.compose(query, [*sections, *self._facts(query, held.cards)])
 
     @cached_property
     def _texts(self) -> Texts:
         return Texts(self.redactor)
 
-    def _facts(self, query: str | None) -> Iterator[Section]:
+    @cached_property
+    def _scope(self) -> Scope:
+        chat = self.audience.chat
+        return Scope(
+            sorted(self.audience.peers) if chat is None else None, self.agent, chat, self.since, automated=False
+        )
+
+    @cached_property
+    def _copy(self) -> StoreCopy:
+        audience, redactor, settings, texts = self.audience, self.redactor, self.settings, self._texts
+        unsynced = self.unsynced.turns if self.unsynced else ()
+
+        def composer_of(turns: list[Turn]) -> Composer:
+            history = TranscriptHistory([*turns, *unsynced], audience, redactor)
+            return Composer(history, audience, redactor, settings, texts)
+
+        return StoreCopy(self.memory, self._scope, self.outdated, composer_of)
+
+    def _searching_composer(self) -> Composer:
+        history: History = StoredHistory(self.memory, self.audience, self._scope, self.outdated)
+        if self.unsynced is not None:
+            history = MergedHistory(history, self.unsynced)
+        return Composer(history, self.audience, self.redactor, self.settings, self._texts)
+
+    def _facts(self, query: str | None, cards: dict[str, list[str]]) -> Iterator[Section]:
         """Those that bear on `query`, and then the card. For a chat, only what was said there."""
         owner, chat = self.audience.owner, self.audience.chat
         people = sorted({LOCAL_PEER if peer in owner else peer for peer in self.audience.peers})
         for peer in people:
             bearing = self.memory.recall(query, _FACTS, peer=peer, agent=self.agent, chat=chat) if query else []
-            card = self.memory.card(peer=peer, agent=self.agent, chat=chat)
+            if (card := cards.get(peer)) is None:
+                card = cards[peer] = self.memory.card(peer=peer, agent=self.agent, chat=chat)
             person = "the user" if len(people) == 1 and chat is None else "the owner" if peer in owner else peer
             yield Section(f"Learned from {person}", [*map(line, bearing), *card], _owners_only=False, _chat=chat)

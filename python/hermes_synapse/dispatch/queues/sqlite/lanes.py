@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hermes_synapse._core.filing import load
+from hermes_synapse._core.filing import copy, load
 from hermes_synapse.dispatch.queues.contract import Gate, Offer, Record
 from hermes_synapse.dispatch.queues.sqlite import rows
 from hermes_synapse.dispatch.queues.sqlite.file import Reader
@@ -89,11 +89,11 @@ class Lanes:
     def _start_at_once(self, connection: sqlite3.Connection, record: Record, offer: Offer, now: float) -> Record:
         """A running copy of the new `record` if its gate is open and no task is ahead of it, or else itself."""
         outlook = self.outlook(connection, record.type, "", 1, now)
-        if outlook.backlog or not outlook.allowed or not offer.take(copy := rows.copy(record), now):
+        if outlook.backlog or not outlook.allowed or not offer.take(running := copy(record), now):
             return record
         if outlook.gate.spend(1, now):
             store_gate(connection, record.type, outlook.gate)
-        return copy
+        return running
 
     def claim(
         self, type: str, target: str, limit: int, offer: Offer, connection: sqlite3.Connection

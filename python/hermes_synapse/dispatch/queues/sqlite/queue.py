@@ -16,14 +16,13 @@ from hermes_synapse.dispatch.queues.sqlite.burst import Burst
 from hermes_synapse.dispatch.queues.sqlite.file import File
 from hermes_synapse.dispatch.queues.sqlite.lanes import Lanes, store_gate, targets
 from hermes_synapse.dispatch.queues.sqlite.lookout import Lookout
+from hermes_synapse.dispatch.queues.sqlite.recent import Recent
 from hermes_synapse.dispatch.queues.sqlite.retention import Retention
 from hermes_synapse.dispatch.queues.sqlite.schema import DELAYED, READY, RUNNING
 from hermes_synapse.errors import StorageError
 
 _SWEEP_SECONDS = 0.5
 _PAGE = 64
-_JUST_DONE_BYTES = 4 << 20
-_RECORD_BYTES = 500
 
 _OVERDUE = f"""SELECT id FROM tasks WHERE stage = {RUNNING} AND rank <= ?1
     UNION ALL SELECT id FROM tasks WHERE expires <= ?1 LIMIT 512"""
@@ -45,9 +44,7 @@ class SqliteQueue:
         """The type and target of the tasks that this process last added, until a claim has looked for them."""
         self._has_added = False
         self._burst = Burst()
-        self._just_done: dict[str, Record] = {}
-        """From the latest updates, until the next sweep. They can change no more, and tend to be read next."""
-        self._just_done_bytes = 0
+        self._recent = Recent()
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
         stored: list[Record] = []
@@ -60,7 +57,7 @@ class SqliteQueue:
                     self._take_back(records[0])
                 raise
             if new and new[0].status == "running":
-                return new
+                return self._recent.note_started(new)
             if new:
                 self._last_filled = new[0].type, new[0].target
                 if not (expected and self._burst.pausing()):
@@ -102,33 +99,23 @@ class SqliteQueue:
         started, refused, wait = self._file.write(partial(self._lanes.claim, type, target, limit, offer), flush=False)
         if refused:
             self._tell([record for _, record in refused])
-        return Claim([record for _, record in started], wait)
+        return Claim(self._recent.note_started([record for _, record in started]), wait)
 
     def addressed(self, type: str) -> list[str]:
         return targets(self._file, type)
 
     def update(self, ids: Sequence[str], change: Change) -> list[Record | None]:
-        def work(connection: sqlite3.Connection) -> dict[str, Record]:
-            now, changed, were_over = time.time(), [], 0
-            for row in rows.find(connection, "id", ids):
-                was_over = row[1].over
-                if change(row[1], now):
-                    changed.append(row)
-                    were_over += was_over
-            rows.store(connection, changed, were_over, now)
-            return {record.id: record for _, record in changed}
-
-        changed = self._file.write(work) if ids else {}
-        self._remember([record for record in changed.values() if record.status == "done"])
-        self._tell(list(changed.values()))
-        return list(map(changed.get, ids))
-
-    def _remember(self, done: list[Record]) -> None:
-        if self._just_done_bytes > _JUST_DONE_BYTES:
-            self._just_done, self._just_done_bytes = {}, 0
-        for r in done:
-            self._just_done[r.id] = r
-            self._just_done_bytes += _RECORD_BYTES + len(r.goal) + len(r.context) + len(r.payload) + len(r.result)
+        changed: list[Record] | None = None if ids else []
+        if started := self._recent.take_started(ids):
+            try:  # noqa: SIM105 (`suppress` costs as much as a statement)
+                changed = self._file.write(partial(rows.change_unread, started, change))
+            except rows.Outdated:
+                pass
+        if changed is None:
+            changed = self._file.write(partial(rows.change, ids, change))
+        self._recent.note_changed(changed)
+        self._tell(changed)
+        return list(map({record.id: record for record in changed}.get, ids))
 
     def _tell(self, records: Sequence[Record]) -> None:
         """Wake this process's threads. Those of others have their own lookout."""
@@ -146,7 +133,7 @@ class SqliteQueue:
     def get(self, ids: Sequence[str]) -> list[Record | None]:
         if pausing := self._burst.end():
             self._signals.work(pausing, True)
-        done = self._just_done
+        done = self._recent.done
         if not (unknown := [id for id in ids if id not in done]):
             return list(map(done.get, ids))
         found = {record.id: record for _, record in rows.find(self._file, "id", unknown)}
@@ -208,7 +195,8 @@ class SqliteQueue:
         return dict(self._file.execute("SELECT node, roster FROM rosters WHERE until > ?", (time.time(),)))
 
     def sweep(self) -> None:
-        deadline, self._just_done, self._just_done_bytes = time.monotonic() + _SWEEP_SECONDS, {}, 0
+        deadline = time.monotonic() + _SWEEP_SECONDS
+        self._recent.clear()
         while time.monotonic() < deadline and (overdue := self._file.execute(_OVERDUE, (time.time(),))):
             self.update([id for (id,) in overdue], Record.age)
         self._retention.enforce(deadline)

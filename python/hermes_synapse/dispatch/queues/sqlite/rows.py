@@ -1,13 +1,15 @@
 """Records as rows: reading them, and filing them by their state."""
 
 import sqlite3
+import time
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
-from hermes_synapse._core.filing import changed_rows, load, new_rows, survey
-from hermes_synapse._core.packing import pack_envelope, pack_state, unpack
-from hermes_synapse.dispatch.queues.contract import Record
+from hermes_synapse._core.filing import changed_rows, copy, load, new_rows, survey
+from hermes_synapse._core.packing import pack_envelope, pack_state
+from hermes_synapse.dispatch.queues.contract import Change, Record
 from hermes_synapse.dispatch.queues.sqlite.file import Reader
 from hermes_synapse.dispatch.queues.sqlite.schema import ERASED, RUNNING
 
@@ -21,7 +23,8 @@ _MAX_VARIABLES = 999  # Before SQLite 3.32.
 _NEW_TASKS = "tasks (id, type, priority, created, batch, envelope_at, state, status, stage, lane, rank, expires)"
 _NEW_TASK = "(?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, nullif(?, 0))"
 _REFILE = """UPDATE tasks SET state = nullif(?, 0), state_at = ?, status = ?, stage = ?, lane = ?, rank = ?,
-    expires = nullif(?, 0), position = ? WHERE n = ?"""
+    expires = nullif(?, 0), position = ?"""
+_BY_NUMBER, _IF_UNCHANGED = f"{_REFILE} WHERE n = ?", f"{_REFILE} WHERE id = ? AND state = ?"
 _START = f"""UPDATE tasks SET state = ?, status = 'running', stage = {RUNNING}, lane = type, rank = ?,
     expires = NULL WHERE n = ?"""
 
@@ -29,8 +32,8 @@ Row = tuple[int, Record]
 """A record after its `n`."""
 
 
-def copy(record: Record) -> Record:
-    return unpack(pack_envelope(record), pack_state(record))
+class Outdated(Exception):
+    """A record is not as this process last saw it."""
 
 
 def find(reader: Reader, column: str, keys: Sequence[object]) -> list[Row]:
@@ -78,16 +81,52 @@ def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
     connection.executemany(_START, [(pack_state(record), record.lease_until, n) for n, record in rows])
 
 
+def change(ids: Sequence[str], change: Change, connection: sqlite3.Connection) -> list[Record]:
+    """Apply `change` to these records, and return those that it changed."""
+    now, changed, were_over = time.time(), [], 0
+    for row in find(connection, "id", ids):
+        was_over = row[1].over
+        if change(row[1], now):
+            changed.append(row)
+            were_over += was_over
+    store(connection, changed, were_over, now)
+    return [record for _, record in changed]
+
+
+def change_unread(running: list[Record], change: Change, connection: sqlite3.Connection) -> list[Record]:
+    """A quicker `change`, for records that are expected to be stored just as they are given, and all to change."""
+    now, records = time.time(), list(map(copy, running))
+    if not all(map(change, records, repeat(now))):
+        raise Outdated
+    keys = [(record.id, pack_state(record)) for record in running]
+    if _refile(connection, _IF_UNCHANGED, records, keys, 0, now) < len(keys):
+        raise Outdated
+    return records
+
+
 def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: int, now: float) -> None:
     """File changed records, of which `were_over` were over before the change."""
-    ended, logged, results = survey(rows)
+    _refile(connection, _BY_NUMBER, [record for _, record in rows], [row[:1] for row in rows], were_over, now)
+
+
+def _refile(
+    connection: sqlite3.Connection,
+    statement: str,
+    records: list[Record],
+    keys: Sequence[tuple[object, ...]],
+    were_over: int,
+    now: float,
+) -> int:
+    """Returns how many rows the `keys` found."""
+    ended, logged, results = survey(records)
     position = connection.execute("SELECT position FROM totals").fetchone()[0] if logged else 0
     state_at = _deposit(connection, results) if results else 0
-    connection.executemany(_REFILE, changed_rows(rows, state_at, position, now))
+    found = connection.executemany(statement, changed_rows(records, keys, state_at, position, now)).rowcount
     if ended or were_over:
         connection.execute(
             "UPDATE totals SET unfinished = unfinished + ?, position = position + ?", (were_over - ended, logged)
         )
+    return found
 
 
 def erase(connection: sqlite3.Connection, n: int) -> None:
