@@ -16,7 +16,7 @@ SOURCE = ROOT / "python"
 CORE = "hermes_synapse/_core"
 TABLES = f"{CORE}/rules.dfa"
 NOT_SHIPPED = re.compile(r"/__pycache__/|\.(pyx|pxd|pxi|so|pyd|dfa)$")
-METADATA = ("METADATA", "RECORD", "WHEEL", "entry_points.txt", "licenses/LICENSE")
+METADATA = ("METADATA", "RECORD", "WHEEL", "entry_points.txt", "licenses/LICENSE", "licenses/csrc/text/LICENSE-UNICODE")
 # By the end of the platform tag: how a module's name ends, how the file starts, and what names its processor.
 MODULES = {
     r"linux.*_x86_64": (".cpython-{}-x86_64-linux-gnu.so", rb"\x7fELF.{14}\x3e\x00"),

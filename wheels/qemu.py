@@ -28,6 +28,9 @@ def write_program(path: Path, text: str) -> None:
 def emulated_python(version: str) -> Path:
     """A script that stands for the aarch64 Python, which the kernel cannot start without binfmt_misc."""
     prefix = fetch_python(version, "linux-aarch64")
+    library = prefix / "lib" / f"python{version}"
+    unused = "/(idlelib|lib2to3|site-packages|test|tkinter)/"
+    run(fetch_python(version) / "bin" / "python", "-m", "compileall", "-q", "-x", unused, library)
     script = prefix / "emulated" / f"python{version}"
     real = shlex.quote(str(prefix / "bin" / script.name))
     # With -0, Python takes the script for itself: it finds its virtual environment, and its children start qemu too.
@@ -38,7 +41,8 @@ def emulated_python(version: str) -> Path:
 def make_environment(version: str, name: str) -> Path:
     """A virtual environment of the aarch64 Python. Returns its folder of packages."""
     folder = WORK / version / name
-    run(emulated_python(version), "-m", "venv", "--without-pip", folder)
+    if not (folder / "bin" / "python").exists():
+        run(emulated_python(version), "-m", "venv", "--without-pip", folder)
     return folder / "lib" / f"python{version}" / "site-packages"
 
 

@@ -1,5 +1,6 @@
 """What the scripts in this folder share: each platform's CPython, and the tools, all kept under `build/wheels/`."""
 
+import os
 import re
 import shlex
 import shutil
@@ -9,8 +10,11 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-WORK = ROOT / "build" / "wheels"
+WORK = (ROOT / "build" / "wheels").resolve()
 TOOLS = WORK / "tools" / "bin"
+
+# These Pythons come without bytecode, and would compile their standard library again in every process of every test.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
