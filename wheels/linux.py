@@ -17,7 +17,7 @@ def set_up(wheel: Path, lowest: bool) -> Path:
     python = WORK / version / ("lowest" if lowest else "tests") / "bin" / "python"
     if not python.exists():
         uv("venv", "--python", fetch_python(version) / "bin" / "python", python.parents[1])
-    install = ["pip", "install", "--python", python, "--compile-bytecode"]
+    install = ["pip", "install", "--python", python]
     uv(*install, "--reinstall-package=hermes-synapse", f"{wheel.resolve()}[test]")
     if lowest:
         needed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
