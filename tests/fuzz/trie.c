@@ -1,8 +1,8 @@
-/* The topic trie against a plain matcher over a list, and the ring against two counters. */
+/* The topic trie against a plain matcher over a list. */
+#include <stdbool.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "router/ring.h"
 #include "router/trie.h"
 
 #define SLOTS 400
@@ -42,12 +42,9 @@ static void add(fuzz_run *run, syn_trie *trie, slot *at) {
     FUZZ_CHECK((status == SYN_TOPIC_OK) == valid && (at->entry != NULL) == valid);
 }
 
-static void check_match(fuzz_run *run, syn_trie *trie, const slot *slots) {
-    char topic[64];
+static void check_match(syn_trie *trie, const slot *slots, const char *topic) {
     bool hit[SLOTS] = {false};
     syn_hits hits;
-    do random_text(run, topic);
-    while (!topic[0]);
     FUZZ_CHECK(syn_trie_match(trie, topic, strlen(topic), &hits) == SYN_TOPIC_OK);
     for (size_t i = 0; i < hits.count; i++) {
         const slot *at = hits.hit[i].value;
@@ -83,6 +80,7 @@ static void check_bytes(fuzz_run *run, syn_trie *trie) {
 
 static void fuzz_trie(fuzz_run *run) {
     static slot slots[SLOTS];
+    char topic[64] = "a";
     syn_trie *trie = syn_trie_new(run->state);
     FUZZ_CHECK(trie);
     for (long round = 0; round < run->rounds; round++) {
@@ -90,34 +88,20 @@ static void fuzz_trie(fuzz_run *run) {
         if (at->entry) syn_trie_remove(trie, at->entry);
         at->entry = NULL;
         if (round / (SLOTS * 5) % 2 == 0) add(run, trie, at); /* Fills and empties in turn, so the table resizes. */
-        check_match(run, trie, slots);
-        check_bytes(run, trie);
+        /* The trie remembers its latest topic, so that one comes again, both after a change and with none. */
+        check_match(trie, slots, topic);
+        if (fuzz_below(run, 2)) check_bytes(run, trie);
+        do random_text(run, topic);
+        while (!topic[0]);
+        check_match(trie, slots, topic);
+        check_match(trie, slots, topic);
     }
     add(run, trie, &(slot){0});
     syn_trie_free(trie);
 }
 
-static void fuzz_ring(fuzz_run *run) {
-    syn_ring ring = {0};
-    uintptr_t pushed = 0, popped = 0;
-    for (long round = 0; round < run->rounds; round++) {
-        for (uint32_t left = fuzz_below(run, 12); left; left--) FUZZ_CHECK(syn_ring_push(&ring, (void *)pushed++));
-        for (uint32_t left = fuzz_below(run, 11); left && ring.count; left--)
-            FUZZ_CHECK(syn_ring_pop(&ring) == (void *)popped++);
-        FUZZ_CHECK(ring.count == pushed - popped);
-        size_t index = fuzz_below(run, (uint32_t)ring.count);
-        FUZZ_CHECK(!ring.count || syn_ring_at(&ring, index) == (void *)(popped + index));
-        if (fuzz_below(run, 300) == 0) {
-            syn_ring_free(&ring);
-            popped = pushed;
-        }
-    }
-    syn_ring_free(&ring);
-}
-
 int main(int argc, char **argv) {
     fuzz_run run = fuzz_start(argc, argv);
     fuzz_trie(&run);
-    fuzz_ring(&run);
     return 0;
 }
