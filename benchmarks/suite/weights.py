@@ -20,11 +20,6 @@ class Links(Benchmark):
             agent = self.weights.choose("review", self.agents, 1.0)
             self.weights.record("review", agent, agent != "agent-0", 1.0, 1.0)
 
-    def time_1000_relative_strengths_and_outcomes(self, agents):
-        for _ in range(1000):
-            self.weights.relative("review", "agent-1", 1.0)
-            self.weights.record("review", "agent-1", True, 1.0, 1.0)
-
     def time_snapshot_and_merge(self, agents):
         Weights().merge(self.weights.snapshot(1.0))
 

@@ -38,19 +38,13 @@ static double strength(const syn_links *links, size_t index, double now) {
 
 static void summarise(syn_links *links, double now) {
     if (links->changes <= links->count / 8 && fabs(now - links->summarised) < links->half_life / 64) return;
-    double evidence = 0, slowness = 0, sum = 0, squares = 0;
+    double evidence = 0, slowness = 0;
     for (size_t i = 0; i < links->count; i++) {
         syn_link link = faded(links, i, now);
         evidence += link.evidence;
         slowness += link.evidence * link.slowness;
     }
     links->usual_slowness = evidence > 0 ? slowness / evidence : 0;
-    for (size_t i = 0; i < links->count; i++) {
-        double one = strength(links, i, now);
-        sum += one;
-        squares += one * one;
-    }
-    links->usual_strength = squares / sum;
     links->summarised = now;
     links->changes = 0;
 }
@@ -103,12 +97,6 @@ void syn_links_record(syn_links *links, size_t index, bool success, double secon
 double syn_links_strength(syn_links *links, size_t index, double now) {
     summarise(links, now);
     return strength(links, index, now);
-}
-
-double syn_links_usual_strength(syn_links *links, double now) {
-    if (!links->count) return 1;
-    summarise(links, now);
-    return links->usual_strength;
 }
 
 bool syn_links_faded(const syn_links *links, size_t index, double now) {

@@ -25,7 +25,7 @@ typedef struct {
     size_t count, capacity;
     double half_life;
     /* A summary of all links. It is renewed when an eighth of them could have changed, so its cost per call is flat. */
-    double usual_slowness, usual_strength, summarised;
+    double usual_slowness, summarised;
     size_t changes;
 } syn_links;
 
@@ -48,9 +48,6 @@ void syn_links_record(syn_links *links, size_t index, bool success, double secon
 
 /* From SYN_MIN_STRENGTH to SYN_MAX_STRENGTH. */
 double syn_links_strength(syn_links *links, size_t index, double now);
-
-/* The strength of the link that a task can expect to get: the mean, weighted by strength. 1 without links. */
-double syn_links_usual_strength(syn_links *links, double now);
 
 /* Whether the link is so old that it cannot be told from a neutral one. */
 bool syn_links_faded(const syn_links *links, size_t index, double now);

@@ -30,9 +30,6 @@ class Simulation:
     def choosing(self, failed):
         return self.weights.choose("t", AGENTS, self.now, failed)
 
-    def claiming(self, failed):
-        return next(agent for agent in self.turns if self.luck.random() < self.weights.relative("t", agent, self.now))
-
     def run(self, tasks, failure_rate):
         """Returns the failed attempts, and the flaky agent's share of the finished tasks."""
         failures = finished = 0
@@ -50,10 +47,9 @@ class Simulation:
 
 
 @pytest.mark.parametrize("seconds", [1e-6, 10])
-@pytest.mark.parametrize("policy", ["choosing", "claiming"])
-def test_a_failing_agent_loses_its_share_and_earns_it_back(policy, seconds):
+def test_a_failing_agent_loses_its_share_and_earns_it_back(seconds):
     for seed in SEEDS:
-        ours, plain = Simulation(seed, policy, seconds), Simulation(seed, "round_robin", seconds)
+        ours, plain = Simulation(seed, "choosing", seconds), Simulation(seed, "round_robin", seconds)
         ours.run(200, 0)  # A good record must not shield it.
         assert ours.run(1000, 0.8)[0] <= plain.run(1000, 0.8)[0] / 3
         ours.run(500, 0)
@@ -134,14 +130,6 @@ def test_the_seed_decides_the_choices():
     assert choices(-1) == choices(-1) != choices(2)
 
 
-def test_relative_strength_holds_back_only_those_who_have_betters():
-    weights = trained(good=(True, 1), **{f"bad-{number}": (False, 1) for number in range(5)})
-    assert weights.relative("t", "good", 0) == weights.relative("unknown", "good", 0) == 1
-    assert weights.relative("t", "bad-0", 0) < 0.12
-    weights.forget("good")
-    assert weights.relative("t", "bad-0", 0) == pytest.approx(1)
-
-
 def test_processes_learn_from_each_others_snapshots():
     here, there = trained(slow=(True, 4)), trained(fast=(True, 1))
     old = there.snapshot(0)
@@ -151,7 +139,7 @@ def test_processes_learn_from_each_others_snapshots():
     there.merge(here.snapshot(1))
     assert here.snapshot(1) == there.snapshot(1)
     assert [(link["agent"], link["successes"]) for link in here.snapshot(1)] == [("fast", 41), ("slow", 40)]
-    assert here.relative("t", "slow", 1) < 0.4
+    assert here.strength("t", "slow", 1) < 0.4 * here.strength("t", "fast", 1)
 
 
 @pytest.mark.parametrize(
@@ -216,7 +204,6 @@ def test_any_history_keeps_counts_right_and_strengths_in_range(history, later):
     links = weights.snapshot(later)
     assert {(link["type"], link["agent"]): link["successes"] + link["failures"] for link in links} == expected
     assert all(0.1 <= link["strength"] <= 5 for link in links)
-    assert all(0 < weights.relative(*link, later) <= 1 for link in expected)
     twin = Weights()
     twin.merge(links)
     assert twin.snapshot(later) == links

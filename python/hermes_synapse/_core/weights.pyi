@@ -25,7 +25,7 @@ class Weights:
     share back by its work, however little time has passed. Without outcomes a link fades towards 1.
 
     Every `now` is in seconds on one clock: Unix time, if snapshots are shared. Every method is safe from any thread.
-    `record`, `choose`, `strength` and `relative` cost the same on average with 4 agents or 1,000. Links that have been
+    `record`, `choose` and `strength` cost the same on average with 4 agents or 1,000. Links that have been
     idle for ten half-lives are dropped as `record` adds new ones, so names that come and go do not pile up.
     """
 
@@ -51,18 +51,10 @@ class Weights:
         It reads only a few candidates, so keep one list rather than building it for each call.
 
         A weak agent that is the only candidate is always chosen. So if the candidates are just the idle agents, a
-        backlog reaches the weak one whenever it is free: hold it back with `relative`.
+        backlog reaches the weak one whenever it is free.
         """
 
     def strength(self, task_type: str, agent: str, now: float) -> float: ...
-    def relative(self, task_type: str, agent: str, now: float) -> float:
-        """The part of a full share that the agent should claim: above 0, and at most 1.
-
-        It is the agent's strength over that of the link that a task of this type can expect to get. So it is near 1
-        for healthy agents, for a lone agent and when all fail alike, and near 0.1 for one that mostly fails among
-        healthy ones. Claim with this probability, and otherwise sit out for as long as a task usually takes.
-        """
-
     def snapshot(self, now: float) -> list[Link]:
         """Every link, sorted by type and agent."""
 

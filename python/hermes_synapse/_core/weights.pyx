@@ -148,11 +148,6 @@ cdef class Weights:
         _check_time(now)
         return self._row(task_type).strength(_plain(agent), now)
 
-    def relative(self, task_type, agent, double now):
-        _check_time(now)
-        cdef _Row row = self._row(task_type)
-        return min(row.strength(_plain(agent), now) / syn_links_usual_strength(&row.links, now), 1)
-
     def snapshot(self, double now):
         cdef _Row row
         cdef syn_link link

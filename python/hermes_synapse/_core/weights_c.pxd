@@ -20,7 +20,6 @@ cdef extern from "weights/links.h":
     bint syn_link_valid(const syn_link *link)
     void syn_links_record(syn_links *links, size_t index, bint success, double seconds, double now)
     double syn_links_strength(syn_links *links, size_t index, double now)
-    double syn_links_usual_strength(syn_links *links, double now)
     bint syn_links_faded(const syn_links *links, size_t index, double now)
 
 
