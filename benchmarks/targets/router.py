@@ -62,18 +62,31 @@ def _fifty_callbacks(times=500):
 def _one_callback(times=10_000):
     handlers = no_ops(1)
     alone, crowded, empty = router_with(handlers), router_with(handlers, others=10_000), Router()
+
+    def in_turn(router):
+        """Between two topics, since the router remembers its match of the latest."""
+        for _ in range(times):
+            router.publish(TOPIC, PAYLOAD)
+            router.publish("task:deploy", PAYLOAD)
+
+    for router in (alone, crowded):
+        router.subscribe("task:deploy", handlers[0])
     best = best_times(
         ROUNDS,
         alone=lambda: publish(alone, times),
-        crowded=lambda: publish(crowded, times),
+        alone_in_turn=lambda: in_turn(alone),
+        crowded_in_turn=lambda: in_turn(crowded),
         empty=lambda: publish(empty, times),
         pyee=_pyee(handlers, times),
     )
     work = "publish to 1 callback"
     each = {name: duration(seconds / times) for name, seconds in best.items()}
     yield at_least(f"{work}, against pyee", best["pyee"] / best["alone"], 3, detail=f"{each['alone']}; {each['pyee']}")
-    slowdown = best["crowded"] / best["alone"]
-    yield at_most(f"{work}, time with 10,000 other subscriptions", slowdown, 1.5, detail=each["crowded"])
+    few, many = best["alone_in_turn"] / 2 / times, best["crowded_in_turn"] / 2 / times
+    detail = f"{duration(many)}; {duration(few)}"
+    yield at_most(
+        f"{work}, on two topics in turn, time with 10,000 other subscriptions", many / few, 1.5, detail=detail
+    )
     yield Row("publish with no subscriber", each["empty"])
 
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MIN_BUCKETS 16
+#define REMEMBERED_NODES 8
 
 /* The bytes of a node's part follow it in the same allocation. */
 typedef struct node {
@@ -24,11 +25,20 @@ struct syn_entry {
     node *owner;
 };
 
+/* The latest topic and the nodes that it matched, since a publisher tends to repeat its topic. */
+typedef struct {
+    size_t size; /* 0 if nothing is remembered */
+    size_t count;
+    node *matched[REMEMBERED_NODES];
+    char text[SYN_TOPIC_MAX_BYTES];
+} latest_match;
+
 /* One table holds the nodes of all levels, so a node costs the same with one child or with a million. */
 struct syn_trie {
     node root;
     node **buckets;
     size_t bucket_count, node_count;
+    latest_match latest;
 };
 
 static uint64_t hash_child(const node *parent, const syn_part *part) {
@@ -128,7 +138,8 @@ void syn_trie_free(syn_trie *trie) {
     free(trie);
 }
 
-static void forget_sorted(node *at) {
+static void forget_matches(syn_trie *trie, node *at) {
+    trie->latest.size = 0;
     free(at->sorted);
     at->sorted = NULL;
 }
@@ -154,7 +165,7 @@ syn_topic_status syn_trie_add(syn_trie *trie, const char *pattern, size_t size, 
     if (at->last) at->last->next = added;
     at->last = added;
     at->entries++;
-    forget_sorted(at);
+    forget_matches(trie, at);
     *entry = added;
     return SYN_TOPIC_OK;
 }
@@ -165,7 +176,7 @@ void syn_trie_remove(syn_trie *trie, syn_entry *entry) {
     if (entry->next) entry->next->previous = entry->previous;
     else at->last = entry->previous;
     at->entries--;
-    forget_sorted(at);
+    forget_matches(trie, at);
     free(entry);
     prune(trie, at);
 }
@@ -204,7 +215,6 @@ static bool grow(syn_hits *hits, size_t needed) {
 
 /* Merges from the back, which needs no second buffer. */
 static bool merge(syn_hits *hits, node *at) {
-    if (!at->entries) return true;
     size_t old = hits->count, fresh = at->entries;
     const syn_hit *from = sorted_hits(at);
     if (!from || (old + fresh > hits->capacity && !grow(hits, old + fresh))) return false;
@@ -212,28 +222,46 @@ static bool merge(syn_hits *hits, node *at) {
     syn_hit *hit = hits->hit;
     for (syn_hit *to = hit + old + fresh; old && fresh;)
         *--to = hit[old - 1].rank > from[fresh - 1].rank ? hit[--old] : from[--fresh];
-    memcpy(hit, from, fresh * sizeof *hit);
+    if (fresh == 1) *hit = *from; /* The usual case, which is not worth a call. */
+    else memcpy(hit, from, fresh * sizeof *hit);
     return true;
 }
 
-static bool collect(const syn_trie *trie, node *at, const syn_part *part, const syn_part *end, syn_hits *hits) {
+static bool take(syn_trie *trie, node *at, syn_hits *hits) {
+    if (!at->entries) return true;
+    if (trie->latest.count < REMEMBERED_NODES) trie->latest.matched[trie->latest.count] = at;
+    trie->latest.count++;
+    return merge(hits, at);
+}
+
+static bool collect(syn_trie *trie, node *at, const syn_part *part, const syn_part *end, syn_hits *hits) {
     for (; part < end; part++) {
-        if (at->rest && !merge(hits, at->rest)) return false;
+        if (at->rest && !take(trie, at->rest, hits)) return false;
         if (at->any && !collect(trie, at->any, part + 1, end, hits)) return false;
         at = at->literal_children ? find_child(trie, at, part) : NULL;
         if (!at) return true;
     }
-    return merge(hits, at);
+    return take(trie, at, hits);
 }
 
 syn_topic_status syn_trie_match(syn_trie *trie, const char *topic, size_t size, syn_hits *hits) {
-    syn_parts parts;
-    syn_topic_status status = syn_split_topic(topic, size, &parts);
-    if (status != SYN_TOPIC_OK) return status;
+    latest_match *latest = &trie->latest;
+    bool complete = true;
     hits->hit = hits->first;
     hits->count = 0;
     hits->capacity = SYN_HITS_INLINE;
-    if (collect(trie, &trie->root, parts.part, parts.part + parts.count, hits)) return SYN_TOPIC_OK;
+    if (size && size == latest->size && memcmp(topic, latest->text, size) == 0) {
+        for (size_t i = 0; complete && i < latest->count; i++) complete = merge(hits, latest->matched[i]);
+    } else {
+        syn_parts parts;
+        syn_topic_status status = syn_split_topic(topic, size, &parts);
+        if (status != SYN_TOPIC_OK) return status;
+        latest->count = 0;
+        complete = collect(trie, &trie->root, parts.part, parts.part + parts.count, hits);
+        latest->size = complete && latest->count <= REMEMBERED_NODES ? size : 0;
+        memcpy(latest->text, topic, size);
+    }
+    if (complete) return SYN_TOPIC_OK;
     syn_hits_free(hits);
     return SYN_TOPIC_NO_MEMORY;
 }

@@ -1,6 +1,6 @@
 /* Finds the subscriptions whose pattern matches a topic.
  *
- * Adding, removing and matching cost the same however many other patterns there are, and nothing is kept per topic.
+ * Adding, removing and matching cost the same however many other patterns there are, and only the latest topic is kept.
  * The caller serialises all calls on one trie. No call runs the caller's code. */
 #ifndef SYNAPSE_ROUTER_TRIE_H
 #define SYNAPSE_ROUTER_TRIE_H

@@ -116,6 +116,33 @@ def test_handlers_may_subscribe_and_unsubscribe(router):
     assert [message.payload for message in late] == [2]
 
 
+def test_a_long_line_of_handlers_follows_the_same_rules(router, failures):
+    """From Python 3.12 on, it is called by other code than a short one."""
+
+    async def forgotten():
+        pass
+
+    def stop(message):
+        if message.payload == "stop":
+            raise KeyboardInterrupt
+
+    called = []
+    special = {2: lambda _: 1 / 0, 4: lambda _: members[5].close(), 7: lambda _: forgotten(), 9: lambda _: 7, 20: stop}
+    members = [
+        router.subscribe("t", special.get(n, lambda _, n=n: called.append(n)), agent=f"a{n}", group={11: "g"}.get(n))
+        for n in range(30)
+    ]
+    assert router.publish("t", sender="a1") == router.stats()["delivered"] == 28
+    assert called == [n for n in range(30) if n not in (1, 5, *special)]
+    assert [n for n, member in enumerate(members) if member.errors] == [2, 7]
+    with pytest.raises(KeyboardInterrupt):
+        router.publish("t", "stop")
+    assert [member.delivered for member in members] == [2, 1, 2, 2, 2, 0, *[2] * 15, *[1] * 9]
+    assert router.stats()["delivered"] == 48
+    assert [type(error) for error in failures] == [ZeroDivisionError, TypeError] * 2
+    failures.clear()
+
+
 def test_a_closed_router_refuses_work(router):
     router.subscribe("t", lambda _: router.close())
     later = router.subscribe("t", id)

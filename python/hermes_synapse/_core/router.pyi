@@ -4,6 +4,7 @@ from typing import Any, Literal, final
 from typing_extensions import Self
 
 def seconds_to_wait(timeout: float | None) -> float: ...
+def adopt_publish(subclass: type[Router]) -> None: ...
 
 @final
 class Message:

@@ -12,7 +12,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject, PyTypeObject, inquiry, traverseproc, visitproc
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from cpython.ref cimport Py_DECREF, Py_INCREF, Py_XDECREF
+from cpython.ref cimport Py_DECREF, Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.time cimport time as unix_time
 from cpython.unicode cimport (
     PyUnicode_AsEncodedString,
@@ -22,6 +22,7 @@ from cpython.unicode cimport (
     PyUnicode_GET_LENGTH,
     PyUnicode_GetLength,
 )
+from cpython.version cimport PY_VERSION_HEX
 from libc.math cimport INFINITY, isnan
 from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
 
@@ -34,6 +35,7 @@ from os import urandom
 from threading import main_thread
 from time import monotonic
 
+from hermes_synapse._core.router_calls import call_each
 from hermes_synapse._core.router_errors import ClosedError, MailboxFullError, MailboxTimeoutError, WaitTimeoutError
 from hermes_synapse.errors import InputError, LimitError, SynapseError
 
@@ -44,6 +46,11 @@ cdef extern from "Python.h":
     ctypedef struct PyFunctionObject:
         object (*vectorcall)(object function, PyObject **arguments, size_t count, PyObject *names)
     object PyObject_Vectorcall(object function, PyObject **arguments, size_t count, PyObject *names)
+    ctypedef struct IteratorType "PyTypeObject":
+        PyObject *(*tp_iternext)(PyObject *iterator) noexcept
+    ctypedef struct PyMethodDescrObject:
+        void *d_method
+    object PyDescr_NewMethod(PyTypeObject *owner, void *method)
     bint PyFunction_Check(object value)
     bint PyCoro_CheckExact(object value)
     unsigned long PyThread_get_thread_ident()
@@ -56,6 +63,16 @@ include "router_subscription.pxi"
 include "router_mailbox.pxi"
 
 cdef uint64_t _BEHIND = <uint64_t>1 << 63  # Added to a tick of a router's clock, it sorts behind all ticks without it.
+cdef object _call_each = call_each
+cdef Py_ssize_t _MANY_HANDLERS = 8  # From about here `call_each` repays the cost of calling it.
+
+
+def adopt_publish(type subclass not None):
+    """Makes `publish` the subclass's own. The interpreter's quick call of a C method is only for its exact type."""
+    if not issubclass(subclass, Router):
+        raise TypeError("only a Router can publish")
+    publish = Router.publish
+    subclass.publish = PyDescr_NewMethod(<PyTypeObject *>subclass, (<PyMethodDescrObject *>publish).d_method)
 
 
 @cython.auto_pickle(False)
@@ -123,6 +140,7 @@ cdef class Router:
         subscription._handler = handler
         subscription._function = <syn_handler>function
         subscription._context = <void *>context
+        subscription._plain = not function and group is None
         self._attach(subscription, pattern, agent, group)
         return subscription
 
@@ -244,10 +262,23 @@ cdef Py_ssize_t _fan_out(Router router, Message message, syn_hit *hit, syn_hit *
     cdef void *target = NULL  # a Subscription, which the caller keeps alive
     cdef bint is_mailbox = False
     cdef list refusals = None
+    cdef _Handlers handlers
     while hit < end:
         try:  # Around the loop, since entering it for each delivery would cost more than a delivery to a mailbox.
             while hit < end:
                 first, target = hit, hit.value
+                if (<Subscription>target)._plain and PY_VERSION_HEX >= 0x030C0000 and end - hit >= _MANY_HANDLERS:
+                    handlers = _Handlers.__new__(_Handlers)
+                    handlers.at = _Cursor(hit, end, <PyObject *>message.sender, sender_hash, 0)
+                    try:
+                        _check_result(_call_each(handlers, message))
+                    finally:
+                        hit, handlers.at.end = handlers.at.hit, NULL  # A traceback may keep the iterator.
+                        delivered += handlers.at.delivered
+                        router._delivered += handlers.at.delivered
+                        # An error before the first handler, such as a full stack, is not a handler's.
+                        target, is_mailbox = hit[-1].value if hit > first else NULL, False
+                    continue
                 hit += 1
                 if (<Subscription>target)._group is not None:
                     while hit < end and hit.rank == first.rank:
@@ -261,12 +292,14 @@ cdef Py_ssize_t _fan_out(Router router, Message message, syn_hit *hit, syn_hit *
                     continue
                 delivered += 1
                 router._delivered += 1
-                (<Subscription>target).delivered += 1
+                (&(<Subscription>target).delivered)[0] += 1  # Without counting a reference to it.
                 if not is_mailbox:
                     _call(<Subscription>target, message)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:
+            if not target:
+                raise
             if not is_mailbox:
                 router._handler_failed(<Subscription>target, message, error)
             elif not isinstance(error, MailboxFullError):

@@ -11,6 +11,7 @@ cdef class Subscription:
     """One subscriber's place in a router. It lasts until it or the router is closed."""
 
     cdef readonly bint closed
+    cdef bint _plain  # a Python handler outside any group
     cdef readonly uint64_t delivered
     cdef Py_hash_t _agent_hash
     cdef object _handler  # None for a mailbox; for a C handler, what keeps its pointers valid
@@ -77,10 +78,61 @@ cdef inline int _call(Subscription subscription, Message message) except -1:
         result = (<PyFunctionObject *>handler).vectorcall(handler, &arguments[1], count, NULL)
     else:
         result = PyObject_Vectorcall(handler, &arguments[1], count, NULL)
+    return _check_result(result)
+
+
+cdef inline int _check_result(object result) except -1:
     if result is not None and PyCoro_CheckExact(result):
         result.close()
         raise TypeError("the handler returned a coroutine that nobody would await; subscribe an `async def` itself")
     return 0
+
+
+cdef struct _Cursor:
+    syn_hit *hit
+    syn_hit *end
+    PyObject *sender  # borrowed from the message, as the hits are from the publish
+    Py_hash_t sender_hash
+    Py_ssize_t delivered
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+@cython.auto_pickle(False)
+cdef class _Handlers:
+    """Feeds `call_each` with the Python handlers at the front of some hits, and counts each as delivered."""
+
+    cdef _Cursor at
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        raise StopIteration  # Replaced below: Cython cannot end an iteration without the cost of an exception.
+
+
+cdef PyObject *_next_handler(PyObject *iterator) noexcept:
+    # Cython would count references for each variable that is an object, and for each `+=` on an attribute.
+    cdef _Cursor *at = &(<_Handlers>iterator).at
+    cdef void *target
+    while at.hit < at.end and (<Subscription>at.hit.value)._plain:
+        target = at.hit.value
+        at.hit += 1
+        if (<Subscription>target).closed or (
+            (<Subscription>target)._agent_hash == at.sender_hash
+            and at.sender != <PyObject *>None
+            and not PyUnicode_Compare((<Subscription>target).agent, <object>at.sender)
+        ):
+            continue
+        at.delivered += 1
+        (&(<Subscription>target).delivered)[0] += 1
+        Py_XINCREF(<PyObject *>(<Subscription>target)._handler)
+        return <PyObject *>(<Subscription>target)._handler
+    return NULL
+
+
+(<IteratorType *>_Handlers).tp_iternext = _next_handler
 
 
 cdef inline bint _wants(Subscription subscription, object sender, Py_hash_t sender_hash) noexcept:
