@@ -165,6 +165,16 @@ def test_a_new_in_flight_limit_counts_what_already_runs(url):
         assert eventually(lambda: d.claim("t", agent="b")).payload == 1
 
 
+def test_a_task_that_does_not_start_costs_nothing_of_the_rate(url):
+    with Dispatcher(url) as d:
+        d.limit("t", rate=1e-6)
+        d.submit_many("t", range(3), expires=time.time() - 60)
+        d.submit("t", "fresh")
+        d.submit("t", "too soon")
+        assert eventually(lambda: d.claim("t", agent="a")).payload == "fresh"
+        assert d.claim("t", agent="a") is None
+
+
 def test_the_slot_of_a_dead_worker_comes_free(url):
     with Dispatcher(url) as d:
         d.limit("t", in_flight=1)

@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from hermes_synapse import Dispatcher
-from hermes_synapse.dispatch.queues.nats import store
+from hermes_synapse import Dispatcher, StorageError
+from hermes_synapse.dispatch.queues.nats import store, stream
 from tests.support.nats import stream_info
 from tests.support.tasks import PATIENCE, echo, eventually
 
@@ -82,6 +82,23 @@ def test_the_envelope_of_a_submit_that_died_is_erased(url):
     assert stream_info(url, "tasks")["state"]["bytes"] > len(LARGE)
     with Dispatcher(url, retention=0.1):
         eventually(lambda: stream_info(url, "tasks")["state"]["bytes"] < len(LARGE))
+
+
+def test_the_envelope_of_a_task_whose_eraser_died_is_still_deleted(url, monkeypatch):
+    def cut_off(self, sequences):
+        if sequences and not lost:
+            lost.extend(sequences)
+            raise StorageError("cut off")
+        delete(self, sequences)
+
+    lost, delete = [], stream.Stream.delete
+    monkeypatch.setattr(stream.Stream, "delete", cut_off)
+    with Dispatcher(url, retention=0.1) as d:
+        handle = d.submit("t", LARGE)
+        eventually(lambda: d._node.queue._janitor._control.read(["walk.erase"])[0])  # It has passed the envelope.
+        handle.cancel()
+        eventually(lambda: lost and stream_info(url, "tasks")["state"]["bytes"] < len(LARGE))
+        assert handle.info().erased
 
 
 # A result writes a place in the log and the task, drops the ticket, and rings the bell.

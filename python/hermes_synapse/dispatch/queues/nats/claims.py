@@ -28,7 +28,8 @@ class Claims:
             return Claim([], self._bells.next_alarm(type, looked_at))
 
         ready = self._ready(type, tickets)
-        allowed = self._gates.admit(type, [entry for entry, _ in ready])
+        admission = self._gates.admit(type, [entry for entry, _ in ready])
+        allowed = admission.allowed
         self._lanes.put_back([(ticket.receipt, 0.0) for _, ticket in ready[allowed:]])
         held = {entry.key: ticket for entry, ticket in ready[:allowed]}
 
@@ -39,7 +40,9 @@ class Claims:
             return offer.take(record, now) or (record.dump_state() != entry.state)
 
         changed = self._writer.edit([entry for entry, _ in ready[:allowed]], take)
-        return Claim([changed[key] for key in held if key in changed and changed[key].status == "running"], 0.0)
+        started = [changed[key] for key in held if key in changed and changed[key].status == "running"]
+        self._gates.refund(type, admission, allowed - len(started))
+        return Claim(started, 0.0)
 
     def _ready(self, type: str, tickets: list[Delivery]) -> list[tuple[Entry, Delivery]]:
         """The tasks on which an offer can act now. The other tickets are dropped or put off."""

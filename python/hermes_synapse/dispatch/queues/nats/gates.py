@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hermes_synapse.dispatch.queues.contract import Gate
 from hermes_synapse.dispatch.queues.nats.clock import Clock
@@ -35,6 +37,12 @@ class _Post:
             raise StorageError(f"the stored {message.key} is damaged") from None
 
 
+class Admission(NamedTuple):
+    allowed: int
+    gate: Gate
+    """As it was left."""
+
+
 class Gates:
     def __init__(self, control: Stream, store: Store, clock: Clock) -> None:
         self._control, self._store, self._clock = control, store, clock
@@ -50,8 +58,8 @@ class Gates:
             post = self._change(type, self._audit)
         return post.gate.allowance(wanted, len(post.slots), self._clock.now())
 
-    def admit(self, type: str, entries: Sequence[Entry]) -> int:
-        """Pay for starting as many of these tasks as the gate allows, from the first on, and say how many."""
+    def admit(self, type: str, entries: Sequence[Entry]) -> Admission:
+        """Pay for starting as many of these tasks as the gate allows, from the first on."""
         allowed = 0
 
         def change(post: _Post, now: float) -> bool:
@@ -61,9 +69,21 @@ class Gates:
                 post.slots.update((entry.key, (entry.revision, now)) for entry in entries[:allowed])
             return post.gate.spend(allowed, now) or bool(post.gate.in_flight and allowed)
 
-        if entries:
-            self._change(type, change)
-        return allowed
+        gate = self._change(type, change).gate if entries else Gate()
+        return Admission(allowed, gate)
+
+    def refund(self, type: str, admission: Admission, unused: int) -> None:
+        """Give back what was paid for tasks that did not start, unless another has since paid for the time after."""
+
+        def change(post: _Post, _now: float) -> bool:
+            if post.gate != admission.gate:
+                return False
+            post.gate.next_start -= unused / post.gate.rate
+            return True
+
+        if unused and admission.gate.rate:
+            with suppress(StorageError):  # The tasks that did start must still reach their worker.
+                self._change(type, change)
 
     def limits_flight(self, type: str) -> bool:
         return type in self._seen and self._seen[type].in_flight > 0

@@ -6,6 +6,7 @@ through the bucket that keeps a fixed time behind the present, from a place that
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from hermes_synapse.dispatch.queues.contract import Options
 from hermes_synapse.dispatch.queues.nats.batches import Batches
@@ -59,15 +60,16 @@ class Janitor:
         return len(old) == len(page)
 
     def _erase(self, page: list[Delivery]) -> bool:
-        erased, bodies, empty = [], [], []
-        for entry in self._store.entries(page):
+        erased, spent = [], []
+        for entry in chain.from_iterable(self._store.entries(page)):
             if not entry.state:  # It has shut out a late writer for long enough.
-                empty.append(entry.revision)
+                spent.append(entry.revision)
             elif (record := entry.record()).erase():
-                erased.append(replace(entry, envelope=record.dump_envelope(), state=record.dump_state(), body=0))
-                bodies.append(entry.body)
-        outcome = zip(erased, self._store.write(erased), bodies, strict=True)
-        self._bucket.delete(empty + [body for entry, stored, body in outcome if body and stored is entry])
+                envelope, state = record.dump_envelope(), record.dump_state()
+                erased.append(replace(entry, envelope=envelope, state=state, body=0, shed=entry.body))
+            elif entry.shed:
+                spent.append(entry.shed)
+        self._bucket.delete(spent + [entry.shed for entry in self._store.write(erased) if entry.shed])
 
         # A submitter that died, or lost a race for an id, may have left an envelope that no task names.
         prefix = self._bucket.prefix + BODY
@@ -78,6 +80,8 @@ class Janitor:
         return None not in owners
 
     def _forget(self, page: list[Delivery]) -> bool:
-        entries = self._store.entries(page)
-        self._bucket.delete([entry.revision for entry in entries if entry.state and entry.record().erased])
+        for entries in self._store.entries(page):
+            erased = [entry for entry in entries if entry.state and entry.record().erased]
+            self._bucket.delete([entry.shed for entry in erased if entry.shed])
+            self._bucket.delete([entry.revision for entry in erased])
         return True

@@ -83,5 +83,5 @@ class Lanes:
 
     def backlog(self) -> tuple[int, float]:
         """The number of tickets, and when the oldest was issued."""
-        state = self._work.call("STREAM.INFO")["state"]
+        state = self._work.state()
         return state["messages"], parse_time(state["first_ts"]) if state["messages"] else 0.0

@@ -177,7 +177,9 @@ class Link:
                     await client.publish(subject, body, f"{self._inbox}.{number}.0")
                     await call.wait(_SILENCE)
         finally:
-            del self._calls[number], self._calls[consumer]
+            del self._calls[number]
+            if self._calls.get(consumer) is call:  # After Ctrl-C, a pull may outlast its caller and meet the next.
+                del self._calls[consumer]
         if call.deliveries or call.status in ("404", "408"):
             return call.deliveries
         raise self._unreachable(call)

@@ -1,11 +1,9 @@
 """The queue's contract, from the parts of this folder."""
 
-import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Counts, Gate, Options, Record
+from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES, Change, Gate, Options, Record
 from hermes_synapse.dispatch.queues.nats.address import Settings
 from hermes_synapse.dispatch.queues.nats.batches import Batches
 from hermes_synapse.dispatch.queues.nats.bells import Bells
@@ -19,6 +17,7 @@ from hermes_synapse.dispatch.queues.nats.link import Link
 from hermes_synapse.dispatch.queues.nats.rosters import Rosters
 from hermes_synapse.dispatch.queues.nats.store import Entry, Store
 from hermes_synapse.dispatch.queues.nats.stream import token
+from hermes_synapse.dispatch.queues.nats.tally import Tally
 from hermes_synapse.dispatch.queues.nats.writer import Draft, Writer
 from hermes_synapse.errors import StorageError
 
@@ -50,11 +49,12 @@ class NatsQueue:
         self._batches = batches = Batches(layout.batches, store)
         self._writer = Writer(store, lanes, batches, gates, bells, clock)
         self._janitor = Janitor(store, layout.control, batches, clock, options)
+        self._tally = Tally(store, layout.control)
         rosters = Rosters(layout.control, clock)
 
         self.now, self.close = clock.now, link.close
         self.claim, self.addressed = Claims(store, lanes, gates, self._writer, bells, clock).claim, lanes.addressed
-        self.pending, self.gates = batches.pending, gates.all
+        self.pending, self.gates, self.counts = batches.pending, gates.all, self._tally.counts
         self.announce, self.rosters = rosters.announce, rosters.live
 
     def add(self, records: Sequence[Record], capacity: int | None) -> list[Record]:
@@ -119,18 +119,10 @@ class NatsQueue:
         self._gates.change(type, change, running)
         self._bells.ring([(type, True, 0.0)])
 
-    def counts(self) -> dict[str, Counts]:
-        counts: defaultdict[str, Counts] = defaultdict(Counts)
-        for record in self.scan(None, None, None):
-            tally, status = counts[record.type], record.status
-            setattr(tally, status, getattr(tally, status) + 1)
-            if status == "waiting":
-                tally.oldest = min(tally.oldest or math.inf, record.created)
-        return dict(counts)
-
     def sweep(self) -> None:
         try:
             self._janitor.sweep()
+            self._tally.sweep()
         finally:
             self._clock.adjust()
 

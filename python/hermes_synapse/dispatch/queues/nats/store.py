@@ -21,6 +21,8 @@ _GRACE = 5.0
 """Seconds that a writer has between a pointer and its task, before it is made to start over."""
 _REMEMBERED_BYTES = 16 * 1024 * 1024
 _ENTRY_OVERHEAD = 400
+_BODY_BYTES_AT_ONCE = 16 * 1024 * 1024
+_MILESTONE = 32768
 
 
 @dataclass(slots=True)
@@ -40,6 +42,8 @@ class Entry:
     """In its batch's log, while it is over."""
     body: int = 0
     """The revision that holds the envelope, if it is too large to be here."""
+    shed: int = 0
+    """The revision that held the envelope of an erased task. Whoever erased it may have died before deleting that."""
 
     def record(self) -> Record:
         return Record.load(self.envelope, self.state)
@@ -47,7 +51,7 @@ class Entry:
     def dump(self) -> bytes:
         if not self.state:
             return b""
-        head = b"%d %d %d %s" % (self.ticket, self.position, self.body, self.receipt.encode())
+        head = b"%d %d %d %s" % (self.ticket, self.position, self.body or self.shed, self.receipt.encode())
         return b"\n".join((head, b"" if self.body else self.envelope, self.state))
 
     @classmethod
@@ -57,7 +61,8 @@ class Entry:
         try:
             head, envelope, state = data.split(b"\n")
             ticket, position, body, receipt = head.split(b" ")
-            return cls(key, revision, envelope, state, int(ticket), receipt.decode(), int(position), int(body))
+            bodies = (0, int(body)) if envelope else (int(body), 0)
+            return cls(key, revision, envelope, state, int(ticket), receipt.decode(), int(position), *bodies)
         except ValueError:
             raise StorageError(f"the stored task {key} is damaged") from None
 
@@ -87,6 +92,8 @@ class Store:
         self._lock = threading.Lock()
         self._written: OrderedDict[str, Entry] = OrderedDict()
         self._written_bytes = 0
+        self.passed_milestone = False
+        """Set by the write of every so many revisions, for a chore that one of all the writers should do."""
 
     def recall(self, key: str) -> Entry | None:
         """What this process last wrote. It saves a read before a write, which fails if the guess is out of date."""
@@ -111,6 +118,7 @@ class Store:
         for entry, found in zip(entries, answers, strict=True):
             if isinstance(found, int):
                 entry.revision = found
+                self.passed_milestone |= not found % _MILESTONE
                 outcome.append(entry)
             else:
                 outcome += self._with_bodies([_entry(entry.key, found)])
@@ -140,17 +148,30 @@ class Store:
     def scan(self, since: float) -> Iterator[list[Entry]]:
         """Pages of the tasks written since a time, each task once."""
         seen: set[str] = set()
-        page = self.bucket.page(1, since)
+        end, page = self.bucket.state()["last_seq"], self.bucket.page(1, since)
         while page:
-            entries = [entry for entry in self.entries(page) if entry.state and entry.key not in seen]
-            seen.update(entry.key for entry in entries)
-            yield entries
-            following = self.bucket.first_from(page[-1].sequence + 1)
-            page = self.bucket.page(following.sequence) if following else []
+            for entries in self.entries(page):
+                fresh = [entry for entry in entries if entry.state and entry.key not in seen]
+                seen.update(entry.key for entry in fresh)
+                yield fresh
+            # A busy bucket always has more. It is enough to have caught up once, which has passed every task.
+            if page[-1].sequence >= end or not (following := self.bucket.first_from(page[-1].sequence + 1)):
+                return
+            end, page = self.bucket.state()["last_seq"], self.bucket.page(following.sequence)
 
-    def entries(self, page: Sequence[Delivery]) -> list[Entry]:
-        keyed = ((message.subject.removeprefix(self.bucket.prefix), message) for message in page)
-        return self._with_bodies([Entry.load(key, m.sequence, m.data) for key, m in keyed if not key.startswith(BODY)])
+    def entries(self, page: Sequence[Delivery]) -> Iterator[list[Entry]]:
+        """The latest entry of each key, in parts: a page of small entries may stand for gigabytes of envelopes."""
+        latest = {message.subject.removeprefix(self.bucket.prefix): message for message in page}
+        bodies = {message.sequence: message.data for key, message in latest.items() if key.startswith(BODY)}
+        part, elsewhere = [], 0
+        for entry in (Entry.load(key, m.sequence, m.data) for key, m in latest.items() if not key.startswith(BODY)):
+            entry.envelope = bodies.get(entry.body, entry.envelope)
+            part.append(entry)
+            elsewhere += bool(entry.body and not entry.envelope)
+            if elsewhere * self.bucket.link.max_payload >= _BODY_BYTES_AT_ONCE:
+                yield self._with_bodies(part)
+                part, elsewhere = [], 0
+        yield self._with_bodies(part)
 
     @contextmanager
     def _alone_with(self, keys: set[str]) -> Iterator[None]:
@@ -166,7 +187,7 @@ class Store:
                 self._turns.notify_all()
 
     def _with_bodies(self, entries: list[Entry]) -> list[Entry]:
-        large = [index for index, entry in enumerate(entries) if entry.body]
+        large = [index for index, entry in enumerate(entries) if entry.body and not entry.envelope]
         for index, body in zip(large, self.bucket.read_at([entries[index].body for index in large]), strict=True):
             entry = entries[index]
             if body:

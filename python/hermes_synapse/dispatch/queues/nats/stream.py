@@ -5,7 +5,8 @@ import os
 import re
 import time
 from binascii import a2b_base64
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ _NO_ROOM = {10002, 10023, 10028, 10047, 10077}
 _HEADER_BYTES = 256
 _BYTES_IN_FLIGHT = 32 * 1024 * 1024
 """A server drops a client for which it holds 64 MiB, and the answer to a read is a third larger than its message."""
-_PAGE, _PAGE_TRIES = 4096, 3
+_PAGE, _TRIES = 4096, 3
 
 
 class Message(NamedTuple):
@@ -60,6 +61,20 @@ class Stream:
         """One request to the API. An error whose code is in `allow` gives an empty answer."""
         subject = f"$JS.API.{verb}.{self.name}{consumer and '.'}{consumer}"
         return self._ask([(subject, b"" if body is None else json.dumps(body).encode(), None)], allow)[0]
+
+    def state(self) -> Answer:
+        state: Answer = self.call("STREAM.INFO")["state"]
+        return state
+
+    def count_before(self, sequence: int) -> tuple[int, int]:
+        """The number of messages before a sequence, and by how many it may be wrong if the stream keeps growing."""
+        total = self.state()["messages"]
+        for _ in range(_TRIES):
+            with self._reader(sequence) as info:
+                earlier, total = total, self.state()["messages"]
+            if earlier == total:
+                break
+        return total - info["num_pending"], abs(total - earlier)
 
     def keys(self, pattern: str) -> dict[str, int]:
         """The keys that match, and how many messages each has. The server looks at all keys, so they must be few."""
@@ -126,26 +141,33 @@ class Stream:
 
     def page(self, sequence: int, since: float = 0.0) -> list[Delivery]:
         """Some of the messages from a sequence or a time on, in order. Empty only if there are none."""
+        for tries_left in reversed(range(_TRIES)):
+            with self._reader(sequence, since) as info:
+                try:
+                    size = max(_BYTES_IN_FLIGHT // 2, 2 * self.link.max_payload)
+                    page = self.link.pull(self.name, info["name"], _PAGE, size)
+                    break
+                except StorageError:  # A 2.9 consumer falls silent if the messages that it counted have just gone.
+                    if not tries_left:
+                        raise
+        return page
+
+    @contextmanager
+    def _reader(self, sequence: int, since: float = 0.0) -> Iterator[Answer]:
+        """A consumer for one use."""
         config: dict[str, object] = {"deliver_policy": "by_start_sequence", "opt_start_seq": max(sequence, 1)}
         if since:
             start = datetime.fromtimestamp(since, timezone.utc).isoformat()
             config = {"deliver_policy": "by_start_time", "opt_start_time": start}
         config |= {"ack_policy": "none", "mem_storage": True, "num_replicas": 1, "inactive_threshold": 10 * NANOSECONDS}
-        for tries_left in reversed(range(_PAGE_TRIES)):
-            name = f"page-{os.urandom(8).hex()}"
-            self.add_consumer(name, config | {"name": name})
-            try:
-                page = self.link.pull(self.name, name, _PAGE, max(_BYTES_IN_FLIGHT // 2, 2 * self.link.max_payload))
-                break
-            except StorageError:  # A 2.9 consumer falls silent if the messages that it counted have just gone.
-                if not tries_left:
-                    raise
-            finally:
-                self.link.tell([(f"$JS.API.CONSUMER.DELETE.{self.name}.{name}", b"")])
-        return page
+        name = f"page-{os.urandom(8).hex()}"
+        try:
+            yield self.add_consumer(name, config | {"name": name})
+        finally:
+            self.link.tell([(f"$JS.API.CONSUMER.DELETE.{self.name}.{name}", b"")])
 
-    def add_consumer(self, name: str, config: dict[str, object]) -> None:
-        self.call("CONSUMER.CREATE", {"stream_name": self.name, "config": config}, consumer=name)
+    def add_consumer(self, name: str, config: dict[str, object]) -> Answer:
+        return self.call("CONSUMER.CREATE", {"stream_name": self.name, "config": config}, consumer=name)
 
     def delete(self, sequences: Sequence[int]) -> None:
         subject = f"$JS.API.STREAM.MSG.DELETE.{self.name}"
