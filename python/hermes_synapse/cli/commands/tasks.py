@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from hermes_synapse._base.times import local_time
 from hermes_synapse.cli.options import json_option
 from hermes_synapse.cli.output import note, print_json
 from hermes_synapse.cli.tables import age, one_line, print_table
@@ -53,8 +53,8 @@ def list_tasks(
         found = islice(dispatcher.tasks(type=type, status=status, batch=batch), limit)
         if as_json:
             _print_array(found)
-        elif rows := list(map(_row, found)):
-            print_table(("ID", "TYPE", "STATUS", "ATTEMPTS", "AGE", "GOAL", "ERROR"), rows)
+        elif first := list(islice(found, 1)):
+            print_table(("ID", "TYPE", "STATUS", "ATTEMPTS", "AGE", "GOAL", "ERROR"), map(_row, chain(first, found)))
         else:
             note("there are no such tasks")
 
@@ -85,17 +85,10 @@ def show(id: str, queue: str | None, store: Path | None, as_json: bool) -> None:
         return
     for name, value in fields.items():
         if name.endswith("_at") and value:
-            click.echo(f"{name + ':':<13}{_moment(value)}")
+            click.echo(f"{name + ':':<13}{local_time(value).isoformat(' ', 'seconds')}")
         elif value not in (None, "") and value is not False:
             plain = isinstance(value, str) and value.isprintable()
             click.echo(f"{name + ':':<13}{value if plain else json.dumps(value, ensure_ascii=False)}")
-
-
-def _moment(seconds: float) -> str:
-    try:
-        return datetime.fromtimestamp(seconds).astimezone().isoformat(" ", "seconds")
-    except (OverflowError, OSError, ValueError):  # A `not_before` may lie past the calendar's end.
-        return f"{seconds:.0f}"
 
 
 @command.command()
@@ -207,7 +200,7 @@ def results(batch: str, cursor: int, timeout: float | None, queue: str | None, s
         for info in dispatcher.results(batch, cursor=cursor, timeout=timeout):
             print_json({**result_line(info), "cursor": info.cursor})
             statuses.add(info.status)
-        if not statuses and next(dispatcher.tasks(batch=batch), None) is None:
+        if not statuses and next(dispatcher.results(batch, timeout=timeout), None) is None:
             raise InputError(f"the queue has no batch {batch!r}")
     if statuses - {"done"}:
         raise click.exceptions.Exit(1)

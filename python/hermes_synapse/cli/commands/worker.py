@@ -4,11 +4,11 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timezone
 from pathlib import Path
 
 import click
 
+from hermes_synapse._base.times import utc_time
 from hermes_synapse.cli.signals import draining
 from hermes_synapse.cli.task_options import queue_options, worker_options
 from hermes_synapse.config import Config
@@ -50,7 +50,7 @@ class _JsonLines(logging.Formatter):
         # A Dispatcher's own events are redacted already; what a library says is not.
         event = getattr(record, "event", None)
         fields = getattr(record, "fields", {}) if event else {"text": self._redact(super().format(record))}
-        time = datetime.fromtimestamp(record.created, timezone.utc).isoformat(timespec="milliseconds")
+        time = utc_time(record.created).isoformat(timespec="milliseconds")
         line = {"time": time, "level": record.levelname.lower(), "event": event or "message", **fields}
         return json.dumps(line, ensure_ascii=False)
 
