@@ -1,4 +1,4 @@
-"""The router's errors. They live here because the compiled types raise them; import them from `router`."""
+"""The router's errors. They live here because the compiled types raise them."""
 
 from hermes_synapse.errors import SynapseError
 
