@@ -61,7 +61,7 @@ def test_a_long_failure_is_redacted_before_it_is_cut(tmp_path):
 
 def test_a_missing_host_is_named(tmp_path):
     done = run_cli("dispatch", "-", "--agent", "a=@hermes", env={"PATH": str(tmp_path), "HERMES_HOME": str(tmp_path)})
-    assert done.returncode == 2 and "`hermes` is not on the PATH" in done.stderr
+    assert done.returncode == 2 and "`hermes` was not found" in done.stderr
 
 
 def sessions(home):
