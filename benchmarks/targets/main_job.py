@@ -140,7 +140,8 @@ def _measure(home, counts, queue, commands):
             runs.append(got := fresh.submit(run, home, write_tasks(home, count), queue, commands).result())
         each, first = duration(got.seconds / count), duration(got.first_result)
         yield Row(f"{count:,} tasks, {name}", f"{each} a task, {got.memory / 1e6:.0f} MB, first result after {first}")
-        yield Row("its CPU a task", ", ".join(f"{stage} {duration(s / count)}" for stage, s in got.stages.items()))
+        split = ", ".join(f"{stage} {duration(seconds / count)}" for stage, seconds in got.stages.items())
+        yield Row("our own CPU a task", f"{duration(sum(got.stages.values()) / count)}: {split}")
     if len(runs) > 1:
         few, many = runs[0], runs[-1]
         work = f"{many.tasks:,} tasks against {few.tasks:,}, {name}"

@@ -7,7 +7,7 @@ from contextlib import closing
 from hermes_synapse._core.submission import mint
 from hermes_synapse.dispatch.options import make_template
 from hermes_synapse.dispatch.queues import open_queue
-from hermes_synapse.dispatch.queues.contract import Offer, Options, Record
+from hermes_synapse.dispatch.queues.contract import Counts, Offer, Options, Record
 from hermes_synapse.dispatch.queues.sqlite.address import url_of
 from hermes_synapse.dispatch.switchboard import Switchboard
 from tests.support.tasks import eventually
@@ -109,4 +109,6 @@ def test_a_claim_is_not_read_back_yet_what_another_process_did_to_it_stands(tmp_
         other.update([cancelled], Record.cancel)
         assert [record and record.status for record in queue.update([kept, cancelled], succeed)] == ["done", None]
         assert [(at, record.id) for at, record in other.log("b", 0, 9)] == [(1, alone), (2, cancelled), (3, kept)]
-        assert len(add(queue, 1)) == queue._file.execute("SELECT unfinished FROM totals")[0][0]
+        assert queue.counts() == {"t": Counts(done=2, cancelled=1)}
+        queue.update([cancelled], Record.requeue)
+        assert (queue.counts()["t"].waiting, queue.counts()["t"].cancelled) == (1, 0)

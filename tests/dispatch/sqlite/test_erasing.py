@@ -69,5 +69,7 @@ def test_forgotten_tasks_leave_no_rows(url):
         results(d.submit_many("t", range(1200), batch="b"))
     with Dispatcher(url, retention=0.01, id_retention=0.01) as d:
         eventually(lambda: not list(d.tasks()))
-        left = d._node.queue._file.execute("SELECT (SELECT count(*) FROM vault), unfinished FROM totals")
+        left = d._node.queue._file.execute(
+            "SELECT (SELECT count(*) FROM vault), sum(number) FROM totals WHERE what != 'position'"
+        )
     assert left == [(0, 0)]

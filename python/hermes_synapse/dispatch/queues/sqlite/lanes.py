@@ -18,7 +18,7 @@ _OUTLOOK = f"""SELECT
     EXISTS (SELECT 1 FROM tasks WHERE stage = {READY} AND lane = ?1),
     (SELECT min(rank) FROM tasks WHERE stage = {DELAYED} AND lane = ?1),
     (SELECT gate FROM gates WHERE type = ?2)"""
-_MAKE_ROOM = "UPDATE totals SET unfinished = unfinished + ?1 WHERE unfinished + ?1 <= ?2"
+_MAKE_ROOM = "UPDATE totals SET number = number + ?1 WHERE type = '' AND what = 'unfinished' AND number + ?1 <= ?2"
 _IN_FLIGHT = f"SELECT count(*) FROM tasks WHERE stage = {RUNNING} AND lane = ?"
 _PROMOTE = f"UPDATE tasks SET stage = {READY}, rank = priority WHERE stage = {DELAYED} AND lane = ? AND rank <= ?"
 _NEXT = f"SELECT n, {rows.RECORD} FROM tasks WHERE stage = {READY} AND lane = ? ORDER BY rank, n LIMIT ?"
@@ -76,14 +76,14 @@ class Lanes:
         known = {record.id: record for _, record in rows.find(connection, "id", ids)}
         new = [record for record in records if record.id not in known]
         if capacity is not None:
-            room = max(capacity - connection.execute("SELECT unfinished FROM totals").fetchone()[0], 0)
+            room = max(capacity - rows.total(connection, "unfinished"), 0)
             if room < len(new):
                 ids, new = ids[: records.index(new[room])], new[:room]
         if new:
             if offer is not None:
                 new = [self._start_at_once(connection, new[0], offer, now)]
             rows.insert(connection, new, now)
-            connection.execute("UPDATE totals SET unfinished = unfinished + ?", (len(new),))
+            rows.add_to_totals(connection, {("", "unfinished"): len(new)})
         return list(map(known.get, ids, records)), new
 
     def _start_at_once(self, connection: sqlite3.Connection, record: Record, offer: Offer, now: float) -> Record:
@@ -111,7 +111,7 @@ class Lanes:
             (started if offer.take(row[1], now) else refused).append(row)
         rows.start(connection, started)
         if refused:
-            rows.store(connection, refused, 0, now)
+            rows.store(connection, refused, (), now)
         if outlook.gate.spend(len(started), now):
             store_gate(connection, type, outlook.gate)
         return started, refused, 0.0

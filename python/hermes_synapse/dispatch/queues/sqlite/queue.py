@@ -26,6 +26,9 @@ _PAGE = 64
 
 _OVERDUE = f"""SELECT id FROM tasks WHERE stage = {RUNNING} AND rank <= ?1
     UNION ALL SELECT id FROM tasks WHERE expires <= ?1 LIMIT 512"""
+_ENDINGS = "SELECT type, what, number FROM totals WHERE type != '' AND number > 0"
+_UNFINISHED = f"""SELECT type, stage, number, created FROM tasks JOIN (
+    SELECT count(*) AS number, min(n) AS n FROM tasks WHERE stage <= {RUNNING} GROUP BY stage, lane) USING (n)"""
 _STAGES = {"waiting": f"stage IN ({READY}, {DELAYED})", "running": f"stage = {RUNNING}"}
 
 
@@ -173,13 +176,16 @@ class SqliteQueue:
 
     def counts(self) -> dict[str, Counts]:
         counts: defaultdict[str, Counts] = defaultdict(Counts)
-        query = "SELECT type, status, count(*), min(created) FROM tasks GROUP BY type, status"
         with self._file.database.read() as connection:
-            found = connection.execute(query).fetchall()
-        for type, status, number, oldest in found:
+            ended, unfinished = connection.execute(_ENDINGS).fetchall(), connection.execute(_UNFINISHED).fetchall()
+        for type, status, number in ended:
             setattr(counts[type], status, number)
-            if status == "waiting":
-                counts[type].oldest = oldest
+        for type, stage, number, created in unfinished:
+            if stage == RUNNING:
+                counts[type].running = number
+            else:
+                counts[type].waiting += number
+                counts[type].oldest = min(counts[type].oldest or created, created)
         return dict(counts)
 
     def announce(self, node: str, roster: bytes | None, ttl: float) -> None:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -44,6 +45,8 @@ def _erase(due: tuple[int, float], connection: sqlite3.Connection) -> None:
 
 
 def _forget(due: tuple[int, float], connection: sqlite3.Connection) -> None:
-    found = connection.execute(f"SELECT n, envelope_at, state_at {_OLDEST}", due).fetchall()
-    connection.executemany("DELETE FROM vault WHERE n IN (?, ?)", [row[1:] for row in found])
+    found = connection.execute(f"SELECT n, envelope_at, state_at, type, status {_OLDEST}", due).fetchall()
+    connection.executemany("DELETE FROM vault WHERE n IN (?, ?)", [row[1:3] for row in found])
     connection.executemany("DELETE FROM tasks WHERE n = ?", [row[:1] for row in found])
+    rows.add_to_totals(connection, {ending: -number for ending, number in Counter(row[3:] for row in found).items()})
+    connection.execute("DELETE FROM totals WHERE type != '' AND number = 0")

@@ -27,6 +27,11 @@ _REFILE = """UPDATE tasks SET state = nullif(?, 0), state_at = ?, status = ?, st
 _BY_NUMBER, _IF_UNCHANGED = f"{_REFILE} WHERE n = ?", f"{_REFILE} WHERE id = ? AND state = ?"
 _START = f"""UPDATE tasks SET state = ?, status = 'running', stage = {RUNNING}, lane = type, rank = ?,
     expires = NULL WHERE n = ?"""
+_ADD_TO_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
+    ON CONFLICT (type, what) DO UPDATE SET number = number + excluded.number"""
+
+Ending = tuple[str, str]
+"""A type, and a status in which tasks end."""
 
 Row = tuple[int, Record]
 """A record after its `n`."""
@@ -83,12 +88,13 @@ def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
 
 def change(ids: Sequence[str], change: Change, connection: sqlite3.Connection) -> list[Record]:
     """Apply `change` to these records, and return those that it changed."""
-    now, changed, were_over = time.time(), [], 0
+    now, changed, were_over = time.time(), [], []
     for row in find(connection, "id", ids):
-        was_over = row[1].over
+        was_over, status = row[1].over, row[1].status
         if change(row[1], now):
             changed.append(row)
-            were_over += was_over
+            if was_over:
+                were_over.append((row[1].type, status))
     store(connection, changed, were_over, now)
     return [record for _, record in changed]
 
@@ -99,13 +105,13 @@ def change_unread(running: list[Record], change: Change, connection: sqlite3.Con
     if not all(map(change, records, repeat(now))):
         raise Outdated
     keys = [(record.id, pack_state(record)) for record in running]
-    if _refile(connection, _IF_UNCHANGED, records, keys, 0, now) < len(keys):
+    if _refile(connection, _IF_UNCHANGED, records, keys, (), now) < len(keys):
         raise Outdated
     return records
 
 
-def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: int, now: float) -> None:
-    """File changed records, of which `were_over` were over before the change."""
+def store(connection: sqlite3.Connection, rows: Sequence[Row], were_over: Sequence[Ending], now: float) -> None:
+    """File changed records, given how those had ended that were over before the change."""
     _refile(connection, _BY_NUMBER, [record for _, record in rows], [row[:1] for row in rows], were_over, now)
 
 
@@ -114,19 +120,30 @@ def _refile(
     statement: str,
     records: list[Record],
     keys: Sequence[tuple[object, ...]],
-    were_over: int,
+    were_over: Sequence[Ending],
     now: float,
 ) -> int:
     """Returns how many rows the `keys` found."""
     ended, logged, results = survey(records)
-    position = connection.execute("SELECT position FROM totals").fetchone()[0] if logged else 0
+    position = total(connection, "position") if logged else 0
     state_at = _deposit(connection, results) if results else 0
     found = connection.executemany(statement, changed_rows(records, keys, state_at, position, now)).rowcount
     if ended or were_over:
-        connection.execute(
-            "UPDATE totals SET unfinished = unfinished + ?, position = position + ?", (were_over - ended, logged)
-        )
+        changes = {("", "unfinished"): len(were_over) - ended, ("", "position"): logged}
+        for ending in [(record.type, record.status) for record in records if record.over]:
+            changes[ending] = changes.get(ending, 0) + 1
+        for ending in were_over:
+            changes[ending] = changes.get(ending, 0) - 1
+        add_to_totals(connection, changes)
     return found
+
+
+def total(connection: sqlite3.Connection, what: str) -> int:
+    return int(connection.execute("SELECT number FROM totals WHERE type = '' AND what = ?", (what,)).fetchone()[0])
+
+
+def add_to_totals(connection: sqlite3.Connection, changes: dict[tuple[str, str], int]) -> None:
+    connection.executemany(_ADD_TO_TOTAL, [(*key, change) for key, change in changes.items() if change])
 
 
 def erase(connection: sqlite3.Connection, n: int) -> None:
