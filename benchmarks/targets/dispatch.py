@@ -1,17 +1,15 @@
 """The Dispatcher in memory, against `ThreadPoolExecutor` and against round robin."""
 
 import multiprocessing
-import os
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import cycle
-from pathlib import Path
 
 from benchmarks.measure import Row, at_least, at_most, best_times, duration
 from benchmarks.suite.dispatch import FourAgents, all_at_once, no_op, one_by_one, staffed
+from benchmarks.suite.main_job import resident_bytes
 from hermes_synapse import Dispatcher
 
 
@@ -105,12 +103,6 @@ def _tenths_of_a_million(url):
             times.append(time.perf_counter() - start)
             sizes.append(resident_bytes())
     return times, sizes
-
-
-def resident_bytes():
-    if (statm := Path("/proc/self/statm")).exists():
-        return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    return 1024 * int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())]))
 
 
 def long_backlog(url, usual):
