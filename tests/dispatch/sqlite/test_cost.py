@@ -112,3 +112,14 @@ def test_a_claim_is_not_read_back_yet_what_another_process_did_to_it_stands(tmp_
         assert queue.counts() == {"t": Counts(done=2, cancelled=1)}
         queue.update([cancelled], Record.requeue)
         assert (queue.counts()["t"].waiting, queue.counts()["t"].cancelled) == (1, 0)
+
+
+def test_tasks_that_share_a_statement_are_each_checked_and_stored(tmp_path):
+    with opened(tmp_path / "q.db") as queue, opened(tmp_path / "q.db") as other:
+        ids = add(queue, 270) + add(queue, 3) + add(queue, 11) + add(queue, 20)
+        assert len(queue.claim("t", "", 300, Offer("a", 30)).records) == 300
+        other.update(ids[290:291], Record.cancel)
+        for some in (ids[:284], ids[284:300]):
+            queue.update(some, lambda found, now: found.succeed(1, b"null", now))
+        expected = ["done"] * 290 + ["cancelled"] + ["done"] * 9 + ["waiting"] * 4
+        assert [record.status for record in other.get(ids)] == expected

@@ -4,7 +4,8 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import groupby, repeat
+from operator import itemgetter
 from typing import Any
 
 from hermes_synapse._core.filing import changed_rows, copy, load, new_rows, survey
@@ -18,15 +19,16 @@ RECORD = """coalesce(envelope, (SELECT data FROM vault WHERE n = envelope_at)),
 """The two parts of a record."""
 
 _MAX_VARIABLES = 999  # Before SQLite 3.32.
+_FEWEST_ALIKE, _MOST_ALIKE = 8, 256
 
 # Python binds None far more slowly than a number or a text, so NULLs are made in SQL.
 _NEW_TASKS = "tasks (id, type, priority, created, batch, envelope_at, state, status, stage, lane, rank, expires)"
 _NEW_TASK = "(?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, nullif(?, 0))"
 _REFILE = """UPDATE tasks SET state = nullif(?, 0), state_at = ?, status = ?, stage = ?, lane = ?, rank = ?,
     expires = nullif(?, 0), position = ?"""
-_BY_NUMBER, _IF_UNCHANGED = f"{_REFILE} WHERE n = ?", f"{_REFILE} WHERE id = ? AND state = ?"
+_BY_NUMBER, _IF_UNCHANGED = f"{_REFILE} WHERE n", f"{_REFILE} WHERE state = ? AND id"
 _START = f"""UPDATE tasks SET state = ?, status = 'running', stage = {RUNNING}, lane = type, rank = ?,
-    expires = NULL WHERE n = ?"""
+    expires = NULL WHERE n"""
 _ADD_TO_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
     ON CONFLICT (type, what) DO UPDATE SET number = number + excluded.number"""
 
@@ -71,6 +73,25 @@ def _insertion(table: str, row: str, size: int) -> str:
     return f"INSERT INTO {table} VALUES {','.join([row] * size)}"
 
 
+def _update(connection: sqlite3.Connection, statement: str, rows: Sequence[tuple[object, ...]]) -> int:
+    """Run `statement`, which ends with a column, for each row, which ends with its value. Returns the rows changed.
+
+    Tasks that were submitted together tend to differ in nothing else. One statement for them all is twice as quick.
+    """
+    if len(rows) < _FEWEST_ALIKE:
+        return connection.executemany(f"{statement} = ?", rows).rowcount
+    changed, singles = 0, []
+    for values, group in groupby(rows, itemgetter(slice(-1))):
+        alike = list(group)
+        while len(alike) >= _FEWEST_ALIKE:
+            keys, alike = [row[-1] for row in alike[:_MOST_ALIKE]], alike[_MOST_ALIKE:]
+            size = 1 << (len(keys) - 1).bit_length()  # Padded, so that few statements have to be prepared.
+            keys += keys[:1] * (size - len(keys))
+            changed += connection.execute(f"{statement} IN (?{',?' * (size - 1)})", (*values, *keys)).rowcount
+        singles += alike
+    return changed + (connection.executemany(f"{statement} = ?", singles).rowcount if singles else 0)
+
+
 def _deposit(connection: sqlite3.Connection, parts: list[bytes]) -> int:
     """Put `parts` in consecutive rows of the vault. Returns the `n` of the first."""
     return _append(connection, "vault (data)", "(?)", parts) - len(parts) + 1
@@ -83,7 +104,7 @@ def insert(connection: sqlite3.Connection, records: Sequence[Record], now: float
 
 def start(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
     """A quicker `store` for records that have just been claimed."""
-    connection.executemany(_START, [(pack_state(record), record.lease_until, n) for n, record in rows])
+    _update(connection, _START, [(pack_state(record), record.lease_until, n) for n, record in rows])
 
 
 def change(ids: Sequence[str], change: Change, connection: sqlite3.Connection) -> list[Record]:
@@ -104,7 +125,7 @@ def change_unread(running: list[Record], change: Change, connection: sqlite3.Con
     now, records = time.time(), list(map(copy, running))
     if not all(map(change, records, repeat(now))):
         raise Outdated
-    keys = [(record.id, pack_state(record)) for record in running]
+    keys = [(pack_state(record), record.id) for record in running]
     if _refile(connection, _IF_UNCHANGED, records, keys, (), now) < len(keys):
         raise Outdated
     return records
@@ -127,7 +148,7 @@ def _refile(
     ended, logged, results = survey(records)
     position = total(connection, "position") if logged else 0
     state_at = _deposit(connection, results) if results else 0
-    found = connection.executemany(statement, changed_rows(records, keys, state_at, position, now)).rowcount
+    found = _update(connection, statement, changed_rows(records, keys, state_at, position, now))
     if ended or were_over:
         changes = {("", "unfinished"): len(were_over) - ended, ("", "position"): logged}
         for ending in [(record.type, record.status) for record in records if record.over]:
