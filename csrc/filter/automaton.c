@@ -21,7 +21,8 @@ static void locate_tables(syn_automaton *a, const header *h) {
     a->starts = a->targets + h->target_count;
     a->rules = (const void *)(a->starts + h->mode_count * 256);
     a->class_of = (const void *)(a->rules + h->rule_count);
-    a->groupings = a->class_of + 256;
+    a->stand_ins = a->class_of + 256;
+    a->groupings = a->stand_ins + 256;
     for (unsigned symbol = 0; symbol < 256; symbol++)
         a->columns[symbol] = a->groupings + a->class_of[symbol] * a->grouping_count;
 }

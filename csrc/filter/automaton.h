@@ -55,6 +55,7 @@ typedef struct {
     const syn_state *starts;   /* 256 for each mode, by the class of the character before */
     const syn_rule *rules;
     const uint8_t *class_of;  /* [symbol] */
+    const uint8_t *stand_ins; /* [symbol]: the first class after which each rule's `then` starts as after the symbol */
     const uint8_t *groupings; /* [class][grouping]: the index of a successor */
     const uint8_t *columns[256]; /* [symbol]: the part of `groupings` for its class */
     uint8_t symbol_of[0x10000];

@@ -91,6 +91,8 @@ typedef struct {
 
 static bool is_small(uint8_t c) { return syn_is_lower(c) || c >= 0x80; }
 
+static bool is_ordinary_sign(uint8_t c) { return syn_is_one_of(c, " -_./':,()[]"); }
+
 static bool is_vowel(uint8_t c) { return c >= 0x80 || syn_is_one_of(c | 0x20, "aeiouy"); }
 
 static bool can_be_spoken(const uint8_t *word, size_t length) {
@@ -117,7 +119,7 @@ static makeup measure(const uint8_t *value, size_t length) {
             m.inner_capitals += syn_is_upper(c) && syn_is_alnum(previous);
         } else {
             m.signs++;
-            m.odd_signs += !syn_is_one_of(c, " -_./':,()[]");
+            m.odd_signs += !is_ordinary_sign(c);
         }
     }
     /* Words are cut as in identifiers. Capitals run on only where all letters are capitals. */
@@ -133,7 +135,7 @@ static makeup measure(const uint8_t *value, size_t length) {
 
 static bool is_generated(makeup m) {
     size_t content = m.letters + m.digits;
-    if (content < 8) return false;
+    if (content <= SYN_PLAIN_WORD) return false;
     if (m.numbers >= 2 && !m.signs && content >= 20) return true;
     if (m.inner_capitals * 3 > m.letters && m.capitals < m.letters && content >= 20) return true;
     /* Real words can be hard to speak too, in German above all, but they have vowels and no capitals inside. */
@@ -168,6 +170,10 @@ static size_t long_enough(const uint8_t *match, size_t length, size_t before) {
     (void)match, (void)before;
     return length >= 32 ? length : 0;
 }
+
+bool syn_is_plain(uint8_t symbol) { return syn_is_letter(symbol) || is_ordinary_sign(symbol); }
+
+bool syn_refuses_plain_words(syn_check check) { return check == generated || check == unusual || check == strong; }
 
 syn_check syn_check_named(const char *name) {
     static const struct {

@@ -2,6 +2,7 @@
 #ifndef SYNAPSE_FILTER_CHECKS_H
 #define SYNAPSE_FILTER_CHECKS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,5 +15,10 @@ typedef size_t (*syn_check)(const uint8_t *match, size_t length, size_t before);
 
 /* NULL if there is no such check. */
 syn_check syn_check_named(const char *name);
+
+/* A plain word has at most SYN_PLAIN_WORD symbols, all plain. The sieve uses this to foresee that a check will fail. */
+#define SYN_PLAIN_WORD 7
+bool syn_is_plain(uint8_t symbol);
+bool syn_refuses_plain_words(syn_check check);
 
 #endif

@@ -3,14 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filter/grow.h"
+
 bool syn_findings_add(syn_findings *findings, syn_finding finding) {
-    if (findings->count == findings->capacity) {
-        size_t capacity = findings->capacity ? findings->capacity * 2 : 8;
-        syn_finding *items = realloc(findings->items, capacity * sizeof *items);
-        if (!items) return false;
-        findings->items = items;
-        findings->capacity = capacity;
-    }
+    syn_finding *items = syn_with_room(findings->items, findings->count, &findings->capacity, sizeof *items);
+    if (!items) return false;
+    findings->items = items;
     findings->items[findings->count++] = finding;
     return true;
 }

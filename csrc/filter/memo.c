@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "filter/grow.h"
+
 static syn_visit *slot_for(syn_visit *visits, size_t capacity, size_t position, syn_state state) {
     uint64_t hash = (((uint64_t)position << 26) + state) * 0x9E3779B97F4A7C15u;
     for (size_t slot = (size_t)(hash >> 32);; slot++) {
@@ -39,13 +41,9 @@ bool syn_memo_visit(syn_memo *memo, size_t position, syn_state state, size_t old
 }
 
 bool syn_memo_finish(syn_memo *memo, syn_match outcome) {
-    if (memo->run_count == memo->run_capacity) {
-        size_t capacity = memo->run_capacity ? memo->run_capacity * 2 : 16;
-        syn_match *outcomes = realloc(memo->outcomes, capacity * sizeof *outcomes);
-        if (!outcomes) return false;
-        memo->outcomes = outcomes;
-        memo->run_capacity = capacity;
-    }
+    syn_match *outcomes = syn_with_room(memo->outcomes, memo->run_count, &memo->run_capacity, sizeof *outcomes);
+    if (!outcomes) return false;
+    memo->outcomes = outcomes;
     memo->outcomes[memo->run_count++] = outcome;
     return true;
 }

@@ -5,6 +5,8 @@
 
 #include "platform.h"
 
+#define LAG (SYN_PREFILTER_DEPTH - 1)
+
 /* Where the entries of sixteen pairs are, in words. Those of small letters lie together, which suits the cache. */
 SYN_INLINE void portable_offsets(const uint8_t *symbols, uint16_t *offsets) {
     for (unsigned i = 0; i < 16; i++) offsets[i] = (uint16_t)(symbols[i] << 6 | (symbols[i + 1] & 31) << 1);
@@ -16,21 +18,25 @@ SYN_INLINE uint64_t nonzero_bytes(uint64_t bytes) {
     return ((((bytes & low_bits) + low_bits) | bytes) & ~low_bits) * 0x0002040810204081u >> 56;
 }
 
-/* A step reads eight pairs. Bit i of its result is set if some bucket allows a start at i - 7; what it learns about
+/* A step reads sixteen pairs. Bit i of its result is set if some bucket allows a start at i - LAG; what it learns about
  * later starts goes to `carry`. */
 SYN_INLINE uint64_t portable_step(const uint64_t *table, const uint16_t *offsets, uint64_t *carry) {
-    uint64_t closed = UINT64_MAX;
-    for (unsigned half = 0; half < 2; half++) {
-        uint64_t low = carry[half] | table[offsets[0] + half], high = 0;
-        for (unsigned i = 1; i < 8; i++) {
-            uint64_t bits = table[offsets[i] + half];
-            low |= bits << 8 * i;
-            high |= bits >> (64 - 8 * i);
+    uint64_t open = 0;
+    for (unsigned first = 0; first < 16; first += 8) {
+        uint64_t closed = UINT64_MAX;
+        for (unsigned half = 0; half < 2; half++) {
+            uint64_t low = carry[half] | table[offsets[first] + half], high = 0;
+            for (unsigned i = 1; i < 8; i++) {
+                uint64_t bits = table[offsets[first + i] + half];
+                low |= bits << 8 * i;
+                high |= bits >> (64 - 8 * i);
+            }
+            carry[half] = high;
+            closed &= low;
         }
-        carry[half] = high;
-        closed &= low;
+        open |= nonzero_bytes(~closed) << first;
     }
-    return nonzero_bytes(~closed);
+    return open;
 }
 
 #if defined(SYN_SSE2)
@@ -45,9 +51,9 @@ SYN_INLINE void vector_offsets(const uint8_t *symbols, uint16_t *offsets) {
     STORE(offsets, _mm_srli_epi16(_mm_unpacklo_epi8(seconds, firsts), 2));
     STORE(offsets + 8, _mm_srli_epi16(_mm_unpackhi_epi8(seconds, firsts), 2));
 }
-SYN_INLINE uint64_t open_starts(halves bits) {
-    int closed = _mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_set1_epi8(-1)));
-    return (uint8_t)~(closed & closed >> 8);
+SYN_INLINE uint64_t open_starts(halves first, halves second) {
+    __m128i closed = _mm_and_si128(_mm_unpacklo_epi64(first, second), _mm_unpackhi_epi64(first, second));
+    return (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(closed, _mm_set1_epi8(-1))) ^ 0xFFFF;
 }
 #elif defined(SYN_NEON)
 typedef uint64x2_t halves;
@@ -61,22 +67,29 @@ SYN_INLINE void vector_offsets(const uint8_t *symbols, uint16_t *offsets) {
     vst1q_u16(offsets, vshrq_n_u16(vreinterpretq_u16_u8(vzip1q_u8(seconds, firsts)), 2));
     vst1q_u16(offsets + 8, vshrq_n_u16(vreinterpretq_u16_u8(vzip2q_u8(seconds, firsts)), 2));
 }
-SYN_INLINE uint64_t open_starts(halves bits) {
-    return nonzero_bytes(~(vgetq_lane_u64(bits, 0) & vgetq_lane_u64(bits, 1)));
+SYN_INLINE uint64_t open_starts(halves first, halves second) {
+    uint64x2_t closed = vandq_u64(vzip1q_u64(first, second), vzip2q_u64(first, second));
+    return nonzero_bytes(~vgetq_lane_u64(closed, 0)) | nonzero_bytes(~vgetq_lane_u64(closed, 1)) << 8;
 }
 #endif
 
 #ifdef LOAD
-/* Shift counts must be constants. */
-#define ADD_PAIR(i) \
-    bits = LOAD(table + offsets[i]), low = EITHER(low, LEFT(bits, 8 * i)), high = EITHER(high, RIGHT(bits, 64 - 8 * i))
+SYN_INLINE halves eight_pairs(const uint64_t *table, const uint16_t *offsets, halves *carry) {
+    halves bits[8];
+    for (unsigned i = 0; i < 8; i++) bits[i] = LOAD(table + offsets[i]);
+    halves low = bits[7], high = bits[1];
+    for (unsigned i = 7; i--;) low = EITHER(LEFT(low, 8), bits[i]);
+    for (unsigned i = 2; i < 8; i++) high = EITHER(RIGHT(high, 8), bits[i]);
+    low = EITHER(low, *carry);
+    *carry = RIGHT(high, 8);
+    return low;
+}
 
 SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint16_t *offsets, uint64_t *carry) {
-    halves bits = LOAD(table + offsets[1]), low = LEFT(bits, 8), high = RIGHT(bits, 56);
-    ADD_PAIR(2), ADD_PAIR(3), ADD_PAIR(4), ADD_PAIR(5), ADD_PAIR(6), ADD_PAIR(7);
-    low = EITHER(low, EITHER(LOAD(table + offsets[0]), LOAD(carry)));
-    STORE(carry, high);
-    return open_starts(low);
+    halves carried = LOAD(carry), first = eight_pairs(table, offsets, &carried);
+    halves second = eight_pairs(table, offsets + 8, &carried);
+    STORE(carry, carried);
+    return open_starts(first, second);
 }
 #else
 #define vector_offsets portable_offsets
@@ -86,32 +99,32 @@ SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint16_t *offsets, 
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
     uint16_t offsets[SYN_PREFILTER_SPAN + 32];
-    size_t pairs = count + 7, found = 0;
-    for (size_t at = 0; at < pairs; at += 16) {
+    size_t pairs = count + LAG, found = 0, at = 0;
+    for (; at < pairs && at + 17 <= length; at += 16) {
+        if (vector) vector_offsets(symbols + at, offsets + at);
+        else portable_offsets(symbols + at, offsets + at);
+    }
+    if (at < pairs) {
         /* The end is read from a copy padded with NULs, which the table allows wherever a match may end. */
-        uint8_t padded[32];
-        const uint8_t *next = padded;
-        if (SYN_LIKELY(at + 17 <= length)) {
-            next = symbols + at;
-        } else {
-            memset(padded, 0, sizeof padded);
-            if (at < length) memcpy(padded, symbols + at, length - at);
+        uint8_t padded[48] = {0};
+        memcpy(padded, symbols + at, length - at);
+        for (size_t i = 0; i < 32; i += 16) {
+            if (vector) vector_offsets(padded + i, offsets + at + i);
+            else portable_offsets(padded + i, offsets + at + i);
         }
-        if (vector) vector_offsets(next, offsets + at);
-        else portable_offsets(next, offsets + at);
     }
 
-    uint64_t carry[2] = {UINT64_MAX >> 8, UINT64_MAX >> 8};
+    uint64_t carry[2] = {UINT64_MAX >> (64 - 8 * LAG), UINT64_MAX >> (64 - 8 * LAG)};
     for (size_t block = 0; block < pairs; block += 64) {
         /* Gathering 64 answers before looking at any leaves one unpredictable branch for all of them. */
         size_t size = pairs - block < 64 ? pairs - block : 64;
         uint64_t open = 0;
-        for (size_t i = 0; i < size; i += 8) {
+        for (size_t i = 0; i < size; i += 16) {
             const uint16_t *next = offsets + block + i;
             open |= (vector ? vector_step(table, next, carry) : portable_step(table, next, carry)) << i;
         }
         for (open &= UINT64_MAX >> (64 - size); open; open &= open - 1)
-            starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - 7);
+            starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - LAG);
     }
     return found;
 }

@@ -8,8 +8,6 @@
 #include "platform.h"
 
 #define CHECKPOINT 64    /* symbols between entries of the memo */
-#define SIFT_ROUNDS 3    /* before an attempt is made, every start is tried on so many strides of symbols */
-#define SIFT_STRIDE 3
 #define LONG_WORD 16
 #define MAX_STEPS 32     /* rules in one attempt, which bounds the words between a cue and its value */
 #define FOLLOW_STEP 1024 /* an over-long match ends where it has not grown for so many symbols */
@@ -22,6 +20,7 @@ typedef enum { DONE, NEEDS_TEXT, NEEDS_MEMORY } status;
 typedef struct {
     const syn_filter *filter;
     const syn_automaton *automaton;
+    syn_sieve *sieve;
     uint32_t first_kind;
     const uint8_t *text;
     size_t length;
@@ -37,22 +36,14 @@ typedef struct {
     syn_memo memo;
 } scanner;
 
-/* A run that has read from `start` to `reached` without a match. Both count from the beginning of a prefiltered span. */
-typedef struct {
-    syn_state state;
-    uint16_t start, reached;
-} candidate;
-
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-SYN_INLINE syn_state start_state(const scanner *s, unsigned mode, size_t at) {
+SYN_INLINE unsigned class_before(const scanner *s, size_t at) {
     const syn_automaton *a = s->automaton;
-    unsigned before;
     if (SYN_LIKELY(at >= s->segment.start + 8 && !syn_may_follow_escape(s->text + at)))
-        before = a->class_of[s->text[at - 1]];
-    else if (at == s->segment.start) before = (unsigned)s->opening;
-    else before = a->class_of[a->built_in ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
-    return a->starts[mode * 256 + before];
+        return a->class_of[s->text[at - 1]];
+    if (at == s->segment.start) return (unsigned)s->opening;
+    return a->class_of[a->built_in ? syn_symbol_before(s->text, s->segment.start, at) : s->text[at - 1]];
 }
 
 /* Steps from `at` to `stop`, noting matches. Returns the state at `stop`, or 0 if the run ended. */
@@ -98,11 +89,11 @@ static status finish_long_run(scanner *s, syn_state state, size_t at, size_t lim
     return syn_memo_finish(&s->memo, *match) ? result : NEEDS_MEMORY;
 }
 
-/* The longest match from `state` at `at`. Most runs end before their first checkpoint, and never use the memo. */
-SYN_INLINE status run(scanner *s, syn_state state, size_t at, syn_match *match) {
+/* The longest match of `mode` at `at`. Most runs end before their first checkpoint, and never use the memo. */
+SYN_INLINE status run(scanner *s, unsigned mode, size_t at, syn_match *match) {
     size_t limit = smaller(s->horizon, s->segment.end), stop = smaller(limit, (at / CHECKPOINT + 2) * CHECKPOINT);
     *match = (syn_match){0};
-    state = walk(s, state, at, stop, match);
+    syn_state state = walk(s, s->automaton->starts[mode * 256 + class_before(s, at)], at, stop, match);
     if (!state) return DONE;
     return stop == limit ? close_run(s, state, limit, match) : finish_long_run(s, state, stop, limit, match);
 }
@@ -154,22 +145,21 @@ SYN_INLINE syn_span removal(const scanner *s, unsigned rule_number, size_t start
 SYN_INLINE status ask_guards(scanner *s, const syn_rule *rule, size_t at, bool *vetoed) {
     for (unsigned i = 0; i < SYN_MAX_GUARDS && rule->unless[i] && !*vetoed; i++) {
         syn_match match;
-        status result = run(s, start_state(s, rule->unless[i], at), at, &match);
+        status result = run(s, rule->unless[i], at, &match);
         if (result != DONE) return result;
         *vetoed = match.accepted || match.met_marker; /* it may have matched what the marker replaced */
     }
     return DONE;
 }
 
-/* Tries the rules at the cursor, going from mode to mode until none leads on. The first run has come as far as
- * `reached` already, and is in `state` there. */
-SYN_INLINE status attempt(scanner *s, syn_state state, size_t reached) {
+/* Tries the rules at the cursor, going from mode to mode until none leads on. */
+static status attempt(scanner *s) {
     const syn_automaton *a = s->automaton;
     size_t at = s->position, resume = at + 1;
-    unsigned kind = SYN_NONE;
+    unsigned kind = SYN_NONE, mode = 0;
     for (unsigned step = 0; step < MAX_STEPS; step++) {
         syn_match match;
-        status result = run(s, state, reached, &match);
+        status result = run(s, mode, at, &match);
         if (result != DONE) return result;
         if (!match.accepted) break;
 
@@ -198,8 +188,8 @@ SYN_INLINE status attempt(scanner *s, syn_state state, size_t reached) {
             }
         }
         if (rule->then == SYN_NONE) break;
-        reached = at = match.end;
-        state = start_state(s, rule->then, at);
+        at = match.end;
+        mode = rule->then;
     }
     /* A match that began in a finding will not be there in the output, so it must not hide what follows the finding. */
     uint64_t covered = s->cursor->covered;
@@ -216,7 +206,7 @@ static bool ends_ordinary_line(const scanner *s, size_t at) {
     return word < LONG_WORD;
 }
 
-SYN_INLINE status attempt_at(scanner *s, size_t start, syn_state state, size_t reached) {
+static status attempt_at(scanner *s, size_t start) {
     if (ends_ordinary_line(s, start)) {
         s->position = start + 1;
         return DONE;
@@ -227,65 +217,36 @@ SYN_INLINE status attempt_at(scanner *s, size_t start, syn_state state, size_t r
         s->horizon = horizon;
     }
     s->position = start;
-    return attempt(s, state, reached);
+    return attempt(s);
 }
 
-/* Drops the starts at which the automaton dies within a few symbols, which is nearly all. They all take each stride
- * together and without a branch, so that their loads overlap. Returns how many candidates are left. */
-static size_t sift(const scanner *s, size_t from, const uint16_t *starts, size_t count, candidate *candidates) {
+/* Writes the offsets, among the `span` from `from` on, that are worth an attempt. Returns how many. */
+static size_t find_starts(const scanner *s, size_t from, size_t span, uint16_t *starts) {
     const syn_automaton *a = s->automaton;
-    const uint8_t *text = s->text + from;
-    size_t room = s->segment.end - from;
-    for (size_t i = 0; i < count; i++)
-        candidates[i] = (candidate){start_state(s, 0, from + starts[i]), starts[i], starts[i]};
-    for (size_t round = 0; round < SIFT_ROUNDS; round++) {
-        for (size_t i = 0; i < count; i++) {
-            candidate c = candidates[i];
-            if (SYN_LIKELY(c.reached + (size_t)SIFT_STRIDE <= room)) {
-                syn_state state = c.state, lowest = UINT32_MAX;
-                for (size_t step = 0; step < SIFT_STRIDE; step++) {
-                    state = syn_automaton_read(a, state, text[c.reached + step]);
-                    lowest = state - 1 < lowest ? state - 1 : lowest; /* the dead state wraps round to the top */
-                }
-                /* A stride that finds a match is left for the attempt to take. */
-                syn_state moves = 0u - (lowest >= a->accepting - 1);
-                c.state = (state & moves) | (c.state & ~moves);
-                c.reached += SIFT_STRIDE & moves;
-            }
-            candidates[i] = c;
-        }
-        /* A loop of its own: where these stores go depends on the loads above, and later loads would wait for them. */
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            candidate c = candidates[i];
-            candidates[kept] = c;
-            kept += c.state != 0;
-        }
-        count = kept;
-    }
-    return count;
+    size_t length = s->segment.end - from, count = syn_prefilter(a->prefilter, s->text + from, span, length, starts);
+    if (!count || !s->sieve) return count;
+    uint8_t before[SYN_PREFILTER_SPAN];
+    for (size_t i = 0; i < count; i++) before[i] = (uint8_t)class_before(s, from + starts[i]);
+    return syn_sieve_starts(s->sieve, a, &(syn_starts){s->text + from, span, length, starts, before, count});
 }
 
 static status scan_segment(scanner *s) {
     size_t end = s->segment.end;
     if (s->position > end) return DONE;
     if (s->position < s->segment.start) s->position = s->segment.start;
-    status result = follow(s);
+    status result = s->cursor->following ? follow(s) : DONE;
 
     /* The prefilter cannot judge a start whose next symbols have not come yet. */
     size_t filtered = s->closing == UNWRITTEN ? end - smaller(end, SYN_PREFILTER_DEPTH) : end;
     while (result == DONE && s->position < filtered) {
         uint16_t starts[SYN_PREFILTER_SPAN];
-        size_t from = s->position, count = smaller(filtered - from, SYN_PREFILTER_SPAN);
-        size_t found = syn_prefilter(s->automaton->prefilter, s->text + from, count, end - from, starts);
-        candidate candidates[SYN_PREFILTER_SPAN];
-        found = sift(s, from, starts, found, candidates);
-        for (const candidate *c = candidates; c < candidates + found && result == DONE; c++)
-            if (from + c->start >= s->position) result = attempt_at(s, from + c->start, c->state, from + c->reached);
-        if (result == DONE && s->position < from + count) s->position = from + count;
+        size_t from = s->position, span = smaller(filtered - from, SYN_PREFILTER_SPAN);
+        size_t count = find_starts(s, from, span, starts);
+        for (size_t i = 0; i < count && result == DONE; i++)
+            if (from + starts[i] >= s->position) result = attempt_at(s, from + starts[i]);
+        if (result == DONE && s->position < from + span) s->position = from + span;
     }
-    while (result == DONE && s->position < end)
-        result = attempt_at(s, s->position, start_state(s, 0, s->position), s->position);
+    while (result == DONE && s->position < end) result = attempt_at(s, s->position);
     return result;
 }
 
@@ -294,6 +255,8 @@ static status scan_layer(scanner *s, bool last) {
     status result = DONE;
     s->position = (size_t)(s->cursor->position - s->offset);
     s->opening = SYN_CLASS_EDGE;
+    s->horizon = 0;
+    s->memo = (syn_memo){0};
     for (size_t from = 0; result == DONE;) {
         syn_span marker = syn_find_marker(s->text, from, length, s->filter->kinds);
         s->segment = (syn_span){from, marker.start};
@@ -315,7 +278,7 @@ static uint64_t settled_position(const scanner *s) {
     return s->offset + at;
 }
 
-bool syn_scan(const syn_filter *filter, syn_text text, syn_piece *piece, syn_findings *findings) {
+bool syn_scan(const syn_filter *filter, syn_sieve *sieves, syn_text text, syn_piece *piece, syn_findings *findings) {
     uint8_t nearby[2048];
     uint8_t *symbols = text.ascii || text.length <= sizeof nearby ? nearby : malloc(text.length);
     if (!symbols) return false;
@@ -326,14 +289,17 @@ bool syn_scan(const syn_filter *filter, syn_text text, syn_piece *piece, syn_fin
         const syn_layer *layer = &filter->layers[i];
         if (!text.ascii) syn_automaton_symbols(layer->automaton, text.characters, text.width, text.length, symbols);
         syn_cursor whole = {0};
-        scanner s = {.filter = filter,
-                     .automaton = layer->automaton,
-                     .first_kind = layer->first_kind,
-                     .text = text.ascii ? text.characters : symbols,
-                     .length = text.length,
-                     .offset = piece ? piece->offset : 0,
-                     .findings = findings,
-                     .cursor = piece ? &piece->cursors[i] : &whole};
+        /* Field by field: for an initialiser, compilers clear all of it first, which a short message would notice. */
+        scanner s;
+        s.filter = filter;
+        s.automaton = layer->automaton;
+        s.sieve = sieves ? &sieves[i] : NULL;
+        s.first_kind = layer->first_kind;
+        s.text = text.ascii ? text.characters : symbols;
+        s.length = text.length;
+        s.offset = piece ? piece->offset : 0;
+        s.findings = findings;
+        s.cursor = piece ? &piece->cursors[i] : &whole;
         result = scan_layer(&s, !piece || piece->last);
         if (piece && !piece->last && settled_position(&s) < piece->settled) piece->settled = settled_position(&s);
     }

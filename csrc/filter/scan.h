@@ -8,6 +8,7 @@
 
 #include "filter/automaton.h"
 #include "filter/findings.h"
+#include "filter/sieve.h"
 
 /* An attempt sees at least this many characters, and fewer than twice as many. A match that fills them is followed to
  * its end; what has not matched by then is no match. */
@@ -53,7 +54,8 @@ typedef struct {
 } syn_piece;
 
 /* Merges the findings of `text` into the caller's `findings`. `piece` is NULL for a whole text; a stream gives the same
- * findings wherever it is cut. False if memory is short. */
-bool syn_scan(const syn_filter *filter, syn_text text, syn_piece *piece, syn_findings *findings);
+ * findings wherever it is cut. `sieves` has one for each layer, which no other thread may be using; with NULL the findings
+ * are the same, but slower. False if memory is short. */
+bool syn_scan(const syn_filter *filter, syn_sieve *sieves, syn_text text, syn_piece *piece, syn_findings *findings);
 
 #endif

@@ -1,5 +1,6 @@
 /* The secret filter with its built-in rules, on texts spliced from the beginnings of secrets. The vector paths must
- * agree with the portable ones, and a stream with the whole text. Buffers have exact sizes, for ASan's sake. */
+ * agree with the portable ones, and a sieved stream with the whole text unsieved. Buffers have exact sizes, for ASan's
+ * sake. */
 #include <string.h>
 
 #include "filter/prefilter.h"
@@ -12,7 +13,8 @@ static const char *const PIECES[] = {
     "password", " is ", "token", "api_key", "ghp_", "sk-", "eyJ", "AKIA", "Bearer ", "Cookie: a=", "://", "@", "mysql ",
     " -p", "example.net", "-----BEGIN ", "-----END ", "PRIVATE KEY-----", "4111 1111 1111 1111", "DE89", "+49", "pin",
     "[REDACTED:", "email]", "[REDACTED:email]", "\\n", "\\u662f", "%20", "\033[32m", "\": ", "\"", "'", "\\", "=", ":",
-    ".", ",", " ", "\n", "[", "}", "482193", "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1eF", " is my password",
+    ".", ",", " ", "\n", "[", "}", "482193", "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1eF", " is my password", "key", "next_",
+    "order ", "git", "ssh ", " for the ", "word", "Word7", "(", "$",
 };
 static const uint32_t WIDE[] = {0, 0x80, 0xE9, 0x5BC6, 0x7801, 0x662F, 0x8000, 0xD800, 0xFF1A, 0x1F600, 0x10FFFF};
 
@@ -59,7 +61,7 @@ static void compare_paths(const syn_automaton *automaton, syn_text text, const u
     free(symbols);
 }
 
-static syn_findings scan_in_pieces(fuzz_run *run, const syn_filter *filter, syn_text text) {
+static syn_findings scan_in_pieces(fuzz_run *run, const syn_filter *filter, syn_sieve *sieve, syn_text text) {
     syn_findings findings = {0};
     syn_cursor cursor = {0};
     syn_piece piece = {.cursors = &cursor};
@@ -70,16 +72,16 @@ static syn_findings scan_in_pieces(fuzz_run *run, const syn_filter *filter, syn_
         part.length = (piece.last ? text.length : end) - (size_t)piece.offset;
         const uint8_t *first = (const uint8_t *)text.characters + piece.offset * text.width;
         part.characters = copy_of(first, part.length * text.width);
-        FUZZ_CHECK(syn_scan(filter, part, &piece, &findings));
+        FUZZ_CHECK(syn_scan(filter, sieve, part, &piece, &findings));
         free((void *)part.characters);
         piece.offset = piece.settled > SYN_CONTEXT ? piece.settled - SYN_CONTEXT : 0;
     }
     return findings;
 }
 
-static size_t compare_stream(fuzz_run *run, const syn_filter *filter, syn_text text) {
-    syn_findings whole = {0}, streamed = scan_in_pieces(run, filter, text);
-    FUZZ_CHECK(syn_scan(filter, text, NULL, &whole));
+static size_t compare_stream(fuzz_run *run, const syn_filter *filter, syn_sieve *sieve, syn_text text) {
+    syn_findings whole = {0}, streamed = scan_in_pieces(run, filter, sieve, text);
+    FUZZ_CHECK(syn_scan(filter, NULL, text, NULL, &whole));
     size_t count = whole.count;
     FUZZ_CHECK(streamed.count == count);
     for (size_t i = 0; i < count; i++) {
@@ -110,15 +112,18 @@ int main(int argc, char **argv) {
     syn_layer layer = {automaton, 0};
     syn_filter filter = {&layer, 1, "email\n", spared};
 
+    syn_sieve sieve = {0};
     size_t findings = 0;
     for (long round = 0; round < run.rounds; round++) {
+        if (!fuzz_below(&run, 4000)) syn_sieve_clear(&sieve); /* or it would be full for most of a long run */
         uint32_t highest = HIGHEST[fuzz_below(&run, COUNT(HIGHEST))];
         syn_text text = narrowed(characters, make_text(&run, characters, COUNT(characters), highest), highest);
         compare_paths(automaton, text, characters);
-        findings += compare_stream(&run, &filter, text);
+        findings += compare_stream(&run, &filter, &sieve, text);
         free((void *)text.characters);
     }
     FUZZ_CHECK(findings > 0 || run.rounds < 100);
+    syn_sieve_clear(&sieve);
     free(automaton);
     return 0;
 }

@@ -24,6 +24,9 @@ cdef extern from "filter/scan.h" nogil:
         unsigned width
         bint ascii
 
+    ctypedef struct syn_sieve:
+        pass
+
     ctypedef struct syn_cursor:
         pass
 
@@ -45,6 +48,7 @@ cdef extern from "filter/scan.h" nogil:
         size_t capacity
 
     syn_automaton *syn_automaton_load(const void *tables, size_t size)
-    bint syn_scan(const syn_filter *filter, syn_text text, syn_piece *piece, syn_findings *findings)
+    void syn_sieve_clear(syn_sieve *sieve)
+    bint syn_scan(const syn_filter *filter, syn_sieve *sieves, syn_text text, syn_piece *piece, syn_findings *findings)
     void syn_findings_drop_first(syn_findings *findings, size_t count)
     void syn_findings_clear(syn_findings *findings)

@@ -1,4 +1,4 @@
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 
 class Automaton:
     """Compiled rules. Raises ValueError if the tables are damaged."""
@@ -15,6 +15,12 @@ class Scanner:
     def scan(self, text: str, /) -> list[tuple[str, int, int]]: ...
     def redact_batch(self, texts: tuple[str, ...], /) -> list[str]:
         """Releases the GIL once, for all the texts."""
+
+def set_default(make: Callable[[], Scanner], /) -> None:
+    """Says how `redact` gets its scanner, at its first call."""
+
+def redact(text: str) -> str:
+    """`text` with each secret, e-mail address and phone number as `[REDACTED:kind]`. No setting changes this."""
 
 class Stream:
     """One text that comes in chunks. For one thread at a time."""

@@ -49,10 +49,30 @@ cdef class Automaton:
 
 
 @cython.final
+@cython.internal
+cdef class Sieves:
+    """A sieve for each layer, for one thread at a time."""
+
+    cdef syn_sieve *items
+    cdef size_t count
+
+    def __cinit__(self, size_t count):
+        self.items = <syn_sieve *>allocate(count, sizeof(syn_sieve))
+        self.count = count
+
+    def __dealloc__(self):
+        for i in range(self.count):
+            syn_sieve_clear(&self.items[i])
+        PyMem_Free(self.items)
+
+
+@cython.final
 cdef class Scanner:
     cdef syn_filter filter
     cdef tuple automata, kinds, markers
     cdef bytes names, spared
+    cdef Sieves sieves  # for scans that hold the GIL
+    cdef list idle_sieves  # for those that do not
 
     def __cinit__(self, automata, spared):
         cdef Automaton automaton
@@ -68,18 +88,26 @@ cdef class Scanner:
         self.names = "".join([f"{kind}\n" for kind in kinds]).encode("ascii")
         self.spared = bytes([kind in spared for kind in kinds])
         self.filter = syn_filter(layers, len(self.automata), self.names, self.spared)
+        self.sieves = Sieves(len(self.automata))
+        self.idle_sieves = []
 
     def __dealloc__(self):
         PyMem_Free(<void *>self.filter.layers)
 
+    cdef Sieves borrow_sieves(self):
+        return self.idle_sieves.pop() if self.idle_sieves else Sieves(self.filter.layer_count)
+
     cdef int find(self, text, syn_piece *piece, syn_findings *findings) except -1:
         cdef syn_text characters = view(text)
         cdef bint done
+        cdef Sieves sieves
         if characters.length < LONG_TEXT:
-            done = syn_scan(&self.filter, characters, piece, findings)
+            done = syn_scan(&self.filter, self.sieves.items, characters, piece, findings)
         else:
+            sieves = self.borrow_sieves()
             with nogil:
-                done = syn_scan(&self.filter, characters, piece, findings)
+                done = syn_scan(&self.filter, sieves.items, characters, piece, findings)
+            self.idle_sieves.append(sieves)
         if not done:
             raise MemoryError
         return 0
@@ -103,7 +131,7 @@ cdef class Scanner:
         parts.append(PyUnicode_Substring(text, written, PyUnicode_GET_LENGTH(text)))
         return "".join(parts)
 
-    def redact(self, text):
+    cpdef redact(self, text):
         cdef syn_findings findings = syn_findings(NULL, 0, 0)
         try:
             self.find(text, NULL, &findings)
@@ -126,15 +154,18 @@ cdef class Scanner:
     def redact_batch(self, tuple texts not None):
         cdef size_t i, count = len(texts)
         cdef bint done = True
+        cdef Sieves sieves
         cdef syn_text *views = <syn_text *>allocate(count, sizeof(syn_text))
         cdef syn_findings *findings = NULL
         try:
             findings = <syn_findings *>allocate(count, sizeof(syn_findings))
             for i in range(count):
                 views[i] = view(texts[i])
+            sieves = self.borrow_sieves()
             with nogil:
                 for i in range(count):
-                    done = done and syn_scan(&self.filter, views[i], NULL, &findings[i])
+                    done = done and syn_scan(&self.filter, sieves.items, views[i], NULL, &findings[i])
+            self.idle_sieves.append(sieves)
             if not done:
                 raise MemoryError
             return [self.replace(texts[i], &findings[i]) for i in range(count)]
@@ -144,6 +175,26 @@ cdef class Scanner:
                     syn_findings_clear(&findings[i])
             PyMem_Free(findings)
             PyMem_Free(views)
+
+
+cdef Scanner default = None
+cdef object make_default = None
+
+
+def set_default(make):
+    global make_default
+    make_default = make
+
+
+@cython.binding(True)
+@cython.always_allow_keywords(True)
+@cython.annotation_typing(False)
+def redact(text: str) -> str:
+    """`text` with each secret, e-mail address and phone number as `[REDACTED:kind]`. No setting changes this."""
+    global default
+    if default is None:
+        default = make_default()
+    return default.redact(text)
 
 
 @cython.final

@@ -1,7 +1,7 @@
 """The filter's public face."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -85,14 +85,3 @@ class Redactor:
                 yield output
         if output := stream.feed("", last=True):
             yield output
-
-
-_redact: Callable[[str], str] | None = None
-
-
-def redact(text: str) -> str:
-    """`text` with each secret, e-mail address and phone number as `[REDACTED:kind]`. No setting changes this."""
-    global _redact  # On a short message, each further call here would cost a tenth of the time.
-    if _redact is None:
-        _redact = Redactor()._scanner.redact
-    return _redact(text)

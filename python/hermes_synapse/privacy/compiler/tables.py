@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hermes_synapse.errors import InputError
 from hermes_synapse.privacy.compiler.alphabet import Alphabet
-from hermes_synapse.privacy.compiler.dfa import determinise
+from hermes_synapse.privacy.compiler.dfa import Row, determinise
 from hermes_synapse.privacy.compiler.nfa import Budget, Nfa, character_sets
 from hermes_synapse.privacy.compiler.packing import pack
 from hermes_synapse.privacy.compiler.prefilter import build_prefilter
@@ -18,6 +18,7 @@ REMOVALS = ("nothing", "match", "grown", "before", "attempt")
 
 _NONE = 0xFFFF
 _MAX_GUARDS = 7
+_ESCAPE_ENDINGS = b"0123456789abcdefABCDEFnrtm"  # see syn_symbol_before
 _RULE = struct.Struct(f"<3H{_MAX_GUARDS}H32s16s")
 
 
@@ -54,7 +55,9 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
     ]
     if any(thread.matched for thread in nfa.threads(starts[0])):
         raise InputError("it matches the empty text")
-    packed = pack(determinise(nfa, starts), alphabet)
+    dfa = determinise(nfa, starts)
+    packed = pack(dfa, alphabet)
+    later_starts = [dfa.starts[modes.index(mode)] for mode in {rule.then for rule in rules if rule.then}]
 
     def record(rule: Rule) -> bytes:
         kind = _NONE if rule.kind is None else kinds.index(rule.kind)
@@ -72,8 +75,22 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
             packed.starts,
             *map(record, rules),
             bytes(alphabet.class_of_symbol).ljust(256, b"\0"),
+            _stand_ins(later_starts, alphabet).ljust(256, b"\0"),
             packed.groupings,
         ]
     )
     counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4, packed.grouping_count)
     return struct.pack("<4s10I4x", b"DFA1", len(body), built_in, packed.stopping, packed.accepting, *counts) + body
+
+
+def _stand_ins(starts: list[Row], alphabet: Alphabet) -> bytes:
+    """For each symbol, the first class after which all these modes start as they do after the symbol."""
+    first: dict[tuple[int, ...], int] = {}
+    stand_ins = bytes(
+        first.setdefault(tuple(sum(state for mask, state in row if mask >> number & 1) for row in starts), number)
+        for number in alphabet.class_of_symbol
+    )
+    # The end of an escape sequence counts as white space, which the sieve cannot see.
+    if len({stand_ins[symbol] for symbol in _ESCAPE_ENDINGS + b" \n"}) > 1:
+        raise InputError("a mode that `then` leads to must start alike after a letter, a digit and white space")
+    return stand_ins
