@@ -4,12 +4,12 @@ import random
 import re
 
 import pytest
-import re2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_synapse import InputError, LimitError
 from hermes_synapse.privacy import Redactor
+from tests.support.platforms import import_unportable
 
 pytestmark = pytest.mark.native
 
@@ -72,13 +72,24 @@ def test_matches_are_those_of_re(before, atom, after, rng):
         assert spans(pattern, text) == longest_matches(pattern, text)
 
 
+@pytest.fixture(scope="module")
+def re2():
+    return import_unportable("re2")
+
+
 @settings(max_examples=80)
 @given(patterns(["a", "b", "[ab]", "[^c]", "密", "[ab]*"]), st.sampled_from("abc"), st.integers())
-def test_long_runs_match_as_in_re2(pattern, last, seed):
+def test_long_runs_match_as_in_re2(re2, pattern, last, seed):
     options = re2.Options()
     options.longest_match = True
     text = "".join(random.Random(seed).choices("ab密c", [200, 100, 2, 1], k=3000))
     assert spans(pattern + last, text) == [match.span() for match in re2.finditer(pattern + last, text, options)]
+
+
+def test_findings_do_not_change_when_the_sieve_fills_up_and_is_emptied():
+    pattern = "[ab]{0,9}a[ab]{9}c"  # far more states than a pattern's sieve has rows
+    text = "".join(random.Random(1).choices("abc ", [20, 20, 1, 2], k=600_000))
+    assert spans(pattern, text) == [match.span() for match in re.finditer(pattern, text)]
 
 
 def test_a_pattern_adds_to_the_built_in_rules():

@@ -1,5 +1,6 @@
 """The methods of Redactor, and the door."""
 
+import inspect
 import pickle
 import shutil
 import subprocess
@@ -64,6 +65,13 @@ def test_batches_and_threads_agree_with_single_calls():
 def test_a_redactor_can_be_sent_to_another_process():
     copy = pickle.loads(pickle.dumps(Redactor(patterns={"t": "T-[0-9]"}, allow=["email"])))
     assert copy.redact("T-1 a@example.net") == "[REDACTED:t] a@example.net"
+
+
+def test_redact_is_like_any_function():
+    assert list(inspect.signature(redact).parameters) == ["text"]
+    assert redact(text=TOKEN) == MARKER
+    script = f"import pickle; print(pickle.loads({pickle.dumps(redact)!r})('a@example.net'))"
+    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8") == "[REDACTED:email]\n"
 
 
 def test_nested_values_and_keys_are_redacted_in_a_copy():

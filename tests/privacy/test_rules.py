@@ -92,6 +92,7 @@ def test_a_secret_cannot_pose_as_a_marker():
         ("match = 'a', then = 'nowhere'", "mode 'nowhere'"),
         ("match = 'a', back = '[a ]'", "white space"),
         ("match = 'a', removes = 'all'", "must be one of"),
+        ("match = '(?<=a)b', then = 'search'", "must start alike"),
     ],
 )
 def test_a_mistake_in_a_rule_file_stops_the_build(tmp_path, rule, complaint):
