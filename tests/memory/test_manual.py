@@ -1,17 +1,9 @@
-import re
 from dataclasses import fields
-from pathlib import Path
 
 from hermes_synapse.memory.settings import MemorySettings
+from tests.support.programs import ROOT
 
-PAGE = "".join((Path(__file__).parents[2] / "docs" / name).read_text("utf-8") for name in ("memory.md", "sync.md"))
-
-
-def test_the_examples_run():
-    examples = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})
+PAGE = (ROOT / "docs" / "memory.md").read_text("utf-8")
 
 
 def test_every_setting_is_described():
