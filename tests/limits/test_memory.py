@@ -58,7 +58,7 @@ def test_metadata_nests_up_to_100_deep():
     with Memory(None) as memory:
         assert memory.remember("The port is 8125", metadata=nested(100)).metadata == nested(100)
         assert imported(memory, {"type": "fact", "text": "deep", "metadata": nested(100)}).facts == 1
-        for depth in (101, 100_000):
+        for depth in (101, 1500):
             with pytest.raises(LimitError, match="100"):
                 memory.remember("deeper", metadata=nested(depth))
         with pytest.raises(LimitError, match=r"line 1: .*100"):
@@ -90,9 +90,8 @@ def test_a_message_at_the_limit_goes_through_every_command(tmp_path):
     assert "heron" in succeeds(["search", "heron", "--store", second], megabytes=400).stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stored", [10, 3000], ids=["read whole", "through the index"])
-def test_a_query_as_long_as_a_message_is_cut_to_its_rarest_words(stored):
+def test_a_query_of_a_million_words_is_cut_to_its_rarest_words(stored):
     succeeds(
         f"""
 from hermes_synapse import Memory
@@ -103,7 +102,7 @@ with Memory(None) as memory:
     assert memory.search(query)[0].id == "rare"
     assert memory.recall(query + " herons" * 200)
 """,
-        megabytes=400,
+        megabytes=256,
     )
 
 

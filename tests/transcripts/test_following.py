@@ -2,6 +2,7 @@
 
 import pytest
 
+from hermes_synapse import StorageError
 from hermes_synapse.transcripts import open_source
 
 
@@ -20,6 +21,25 @@ def test_only_the_session_that_changed_gets_a_new_revision(db, change):
     assert source.revisions() == before
     db.execute(change)
     assert [name for name, stamp in source.revisions().items() if stamp != before[name]] == ["a"]
+
+
+def test_portions_hold_each_session_once_with_the_older_first(db, monkeypatch):
+    monkeypatch.setattr("hermes_synapse.transcripts.source._BYTES_AT_ONCE", 10)
+    for age, name in enumerate("abcde"):
+        db.chat(name, "seven..", time=1000 - age)
+    assert list(open_source(db.home).portions([*"abcde", "gone"])) == [["e", "d"], ["c", "b"], ["a", "gone"]]
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff"])
+def test_a_message_of_odd_bytes_costs_no_other(db, content):
+    db.chat("s", "one", "two").message("s", "user", content)
+    assert [turn.text for turn in open_source(db.home).turns()][:2] == ["one", "two"]
+
+
+def test_a_schema_with_damaged_bytes_is_a_storage_error(db):
+    db.path.write_bytes(db.path.read_bytes().replace(b"CREATE TABLE messages", b"CREATE \xfeABLE messages"))
+    with pytest.raises(StorageError, match="cannot read"):
+        open_source(db.home).turns()
 
 
 def test_when_a_parent_is_deleted_its_copies_become_the_originals(db):

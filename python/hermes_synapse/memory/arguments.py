@@ -107,5 +107,7 @@ def _json(metadata: object) -> str:
         raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
     try:
         return json.dumps(dict(metadata), ensure_ascii=False, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise LimitError("metadata is nested deeper than the limit of 100") from None
+    except (TypeError, ValueError) as error:
         raise InputError(f"metadata must hold JSON values only: {error}") from None

@@ -88,6 +88,8 @@ class Pool:
         while True:
             try:
                 return connection.execute(statement)
+            except UnicodeDecodeError:  # SQLite's message quotes the damaged bytes.
+                raise sqlite3.DatabaseError("malformed database schema") from None
             except sqlite3.OperationalError as error:
                 if not is_busy(error):
                     raise

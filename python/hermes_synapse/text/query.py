@@ -15,6 +15,9 @@ __all__ = ["Query", "parse_query"]
 _READ = 4000
 """Characters at the start of a query in which names and cue words are looked for."""
 
+_EDGE = 100_000
+"""Characters that are read at each end of a longer query. A request stands before or after what was pasted."""
+
 _FEW_WORDS = 64
 """More are stemmed together, and so do not crowd the usual ones out of the cache."""
 
@@ -83,6 +86,8 @@ def _filler(words: list[str], dates: list[str]) -> frozenset[str]:
 def parse_query(text: str, speakers: Iterable[str] = (), now: float | None = None, zone: tzinfo | None = None) -> Query:
     """Reads any text as a query. `speakers` are the names that it might mention; `now` anchors relative dates."""
     now = time.time() if now is None else now
+    if isinstance(text, str) and len(text) > 2 * _EDGE:
+        text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
     asked = query_terms(text)
     words = tokenize(text[:_READ])
     named = _named(speakers, words)

@@ -19,8 +19,8 @@ _BATCH = 128  # rows; so few are freed before the garbage collector looks at the
 class Snapshot:
     """A database as it was at one moment, whatever the host writes meanwhile."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection, self._path = connection, path
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         return list(self.stream(query, parameters))
@@ -31,17 +31,20 @@ class Snapshot:
 
     def _batches(self, query: str, parameters: Sequence[object]) -> Iterator[Iterable[Any]]:
         delivered = 0
-        try:
-            cursor = self._connection.execute(query, parameters)
-            while batch := cursor.fetchmany(_BATCH):
-                delivered += len(batch)
-                yield batch
-        except sqlite3.OperationalError as error:
-            if "decode" not in str(error):
-                raise
-            # One message with bad bytes must not hide the rest. This is slower, so it is not the first attempt.
-            self._connection.text_factory = lambda data: data.decode(errors="replace")
-            yield islice(self._connection.execute(query, parameters), delivered, None)
+        with _explained(self._path):
+            try:
+                cursor = self._connection.execute(query, parameters)
+                while batch := cursor.fetchmany(_BATCH):
+                    delivered += len(batch)
+                    yield batch
+            except sqlite3.OperationalError as error:
+                if "decode" not in str(error):
+                    raise
+                # One message with bad bytes must not hide the rest. This is slower, so it is not the first attempt.
+                self._connection.text_factory = lambda data: data.decode(errors="replace")
+                rest = islice(self._connection.execute(query, parameters), delivered, None)
+                while batch := list(islice(rest, _BATCH)):
+                    yield batch
 
     def columns(self, table: str) -> set[str]:
         """The names of the columns of `table`; none if there is no such table."""
@@ -55,9 +58,18 @@ class Snapshot:
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[Snapshot]:
+    with _explained(path):
+        connection = _connect(path)
+    with closing(connection):
+        yield Snapshot(connection, path)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with closing(_connect(path)) as connection:
-            yield Snapshot(connection)
+        yield
+    except UnicodeDecodeError:  # SQLite's message quotes the damaged bytes of the schema.
+        raise StorageError(f"cannot read {path}: its schema is damaged") from None
     except sqlite3.Error as error:
         if "not a database" in str(error):
             raise InputError(f"{path} is not an SQLite database") from None
@@ -88,7 +100,7 @@ def _begin(path: Path, options: str, locking: str = "NORMAL") -> sqlite3.Connect
         connection.execute(f"PRAGMA locking_mode = {locking}")
         connection.execute("BEGIN")
         connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
-    except sqlite3.Error:
+    except BaseException:
         connection.close()
         raise
     return connection

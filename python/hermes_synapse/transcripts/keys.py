@@ -45,11 +45,16 @@ def parse_key(key: str) -> Key:
     return Key(agent, automated=automated or not _AUTOMATED.isdisjoint(words))
 
 
+def peer_of(platform: str, user: str) -> str:
+    """As `parse_peer` spells it, whatever the host stored."""
+    return f"{platform.replace(':', ' ').strip() or UNKNOWN}:{user.strip() or UNKNOWN}"
+
+
 def chat_origin(session: str, agent: str, platform: str, *, user: str, chat: str, group: bool) -> Origin:
     """The origin of a session on a chat platform. `user` is empty if it is unknown or if several people share it."""
-    platform, user = platform.replace(":", " ").strip() or UNKNOWN, user.strip()  # as a peer is spelt
-    peer, place = f"{platform}:{user or UNKNOWN}", f"{platform}:{chat or user or UNKNOWN}"
-    return Origin(session, agent, peer, place, group, certain=bool(user))
+    return Origin(
+        session, agent, peer_of(platform, user), peer_of(platform, chat or user), group, certain=bool(user.strip())
+    )
 
 
 def key_origin(session: str, key: Key, agent: str, platform: str = "") -> Origin:

@@ -1,10 +1,12 @@
 """What every reader offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from hermes_synapse.transcripts.model import Curated, Request, Turn
+
+_FEW_SESSIONS, _SESSIONS_AT_ONCE, _BYTES_AT_ONCE = 4, 2000, 24 << 20
 
 
 class Source(ABC):
@@ -30,9 +32,24 @@ class Source(ABC):
     def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
         """What was said in `sessions` (default: all), each session in order, with nothing undone and no copies."""
 
-    @abstractmethod
     def requests(self, sessions: Collection[str] | None = None) -> list[Request]:
         """The requests made in `sessions` (default: all) that led to a tool call."""
+        # What the tools put out is most of a history, and is held only while its portion is read.
+        portions = [None] if sessions is None else self.portions(sessions)
+        return [request for portion in portions for request in self._requests(portion)]
+
+    def portions(self, sessions: Collection[str]) -> Iterator[list[str]]:
+        """`sessions` in groups that are small enough to hold in memory, the older first as far as the files tell."""
+        sizes = self._sizes(sessions) if len(sessions) > _FEW_SESSIONS else {}
+        portion: list[str] = []
+        held = 0
+        for session in {**sizes, **dict.fromkeys(sessions)}:
+            portion.append(session)
+            if (held := held + sizes.get(session, 0)) >= _BYTES_AT_ONCE or len(portion) == _SESSIONS_AT_ONCE:
+                yield portion
+                portion, held = [], 0
+        if portion:
+            yield portion
 
     @abstractmethod
     def revisions(self) -> dict[str, str]:
@@ -50,6 +67,13 @@ class Source(ABC):
     def shows_deletions(self) -> bool:
         """Whether the files themselves prove that they once held more, which new or replaced files do not."""
         return False
+
+    @abstractmethod
+    def _requests(self, sessions: Collection[str] | None) -> list[Request]: ...
+
+    @abstractmethod
+    def _sizes(self, sessions: Collection[str]) -> dict[str, int]:
+        """Roughly the bytes of those `sessions` for which that is known, the older first."""
 
     def note(self, text: str) -> None:
         self.complaints += 1

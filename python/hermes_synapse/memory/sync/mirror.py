@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.messages.incoming import MESSAGE_BYTES, is_too_long
-from hermes_synapse.memory.messages.schema import pieces
 from hermes_synapse.memory.sync import environment
 from hermes_synapse.memory.sync.erased import ErasedTurns
 from hermes_synapse.memory.sync.records import KEPT, Records
 from hermes_synapse.memory.sync.sessions import SessionWriter
 from hermes_synapse.transcripts import Request, Source, Turn
 
-_SESSIONS_AT_ONCE = 2000
 _TURNS_AT_ONCE = 10_000  # in a transaction, so that other writers get their turn and an interruption loses little
 _NAME_CHARACTERS = 1000  # The store takes a few more, which leaves room for a suffix.
 
@@ -60,7 +58,7 @@ class Mirror:
         while True:
             changes = self._changes(prune)
             done, overtaken = 0, False
-            for names in pieces(list(changes.changed), _SESSIONS_AT_ONCE):
+            for names in self._source.portions(changes.changed):
                 for sessions, requests in self._read(names):
                     overtaken |= self._write(sessions, requests, changes, tally)
                     done += len(sessions)

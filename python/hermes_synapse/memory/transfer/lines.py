@@ -111,7 +111,8 @@ class Line:
                     value = datetime.fromisoformat(value.strip().upper().replace("Z", "+00:00"))
         if isinstance(value, str):
             raise InputError(f"`{field}` must be Unix seconds, or a time such as 2026-05-28T09:30:00+01:00")
-        return to_seconds(value, f"`{field}`")
+        # Twice, since a date in the year 1 or 9999 can lie outside the range of seconds.
+        return to_seconds(to_seconds(value, f"`{field}`"), f"`{field}`")
 
     def digest(self, field: str) -> int:
         if not _DIGEST.fullmatch(given := self.text(field).strip()):

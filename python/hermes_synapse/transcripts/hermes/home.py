@@ -41,9 +41,13 @@ class HermesSource(Source):
         with self._layout(sessions) as layout:
             return layout.turns() if layout else []
 
-    def requests(self, sessions: Collection[str] | None = None) -> list[Request]:
+    def _requests(self, sessions: Collection[str] | None) -> list[Request]:
         with self._layout(sessions) as layout:
             return layout.requests() if isinstance(layout, StateLayout) else []
+
+    def _sizes(self, sessions: Collection[str]) -> dict[str, int]:
+        with self._layout(sessions) as layout:
+            return layout.sizes() if isinstance(layout, StateLayout) else {}
 
     def revisions(self) -> dict[str, str]:
         with self._layout(None) as layout:

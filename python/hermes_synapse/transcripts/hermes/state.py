@@ -49,6 +49,12 @@ class StateLayout:
         requests = group_requests(reader.events(), self._roots(branches=False))
         return [request for request in requests if request.goal.origin.session in names]
 
+    def sizes(self) -> dict[str, int]:
+        names = set(self._sessions if self._wanted is None else self._wanted)
+        order = f"GROUP BY session_id ORDER BY min({self._time})"
+        found = self._select("session_id, total(length(CAST(content AS BLOB)))", "1", order)
+        return {name: int(size) for name, size in found if name in names}
+
     def revisions(self) -> dict[str, str]:
         # Ids are never reused and rows only change their flags, so this aggregate, which an index covers, shows every
         # change. What counts as a copy depends on the whole family of sessions, so they change together.

@@ -87,8 +87,12 @@ class _Agent(Source):
     def turns(self, sessions: Collection[str] | None = None) -> list[Turn]:
         return [event for event in self._events(sessions) if isinstance(event, Turn)]
 
-    def requests(self, sessions: Collection[str] | None = None) -> list[Request]:
+    def _requests(self, sessions: Collection[str] | None) -> list[Request]:
         return group_requests(self._events(sessions), {})
+
+    def _sizes(self, sessions: Collection[str]) -> dict[str, int]:
+        wanted, transcripts = set(sessions), sorted(self._transcripts(), key=lambda transcript: transcript.written)
+        return {transcript.id: transcript.size for transcript in transcripts if transcript.id in wanted}
 
     def revisions(self) -> dict[str, str]:
         return {transcript.id: transcript.revision for transcript in self._transcripts()}

@@ -1,12 +1,13 @@
 """Turns the events of one transcript into turns, tool calls and results."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hermes_synapse.config import LOCAL_PEER
 from hermes_synapse.text.fence import is_ours
-from hermes_synapse.transcripts.keys import UNKNOWN, key_origin, parse_key
+from hermes_synapse.transcripts.keys import UNKNOWN, key_origin, parse_key, peer_of
 from hermes_synapse.transcripts.model import Origin, Turn
 from hermes_synapse.transcripts.openclaw.content import UserMessage, read_assistant, read_user
 from hermes_synapse.transcripts.requests import Call, Event, Result
@@ -24,6 +25,10 @@ class Transcript(NamedTuple):
     revision: str
     load: Callable[[], list[dict[str, Any]]]
     """The events of the live branch, in order."""
+    size: int
+    """In bytes, roughly."""
+    written: float = math.inf
+    """When its file last changed. Those in a database are newer than any in files."""
 
 
 def as_event(stored: object) -> dict[str, Any]:
@@ -120,11 +125,11 @@ def _author(origin: Origin, said: UserMessage, platform: str) -> Origin:
     if said.notice or is_ours(said.text):
         return replace(origin, automated=True)
     if said.stranger and not said.sender and origin.peer == LOCAL_PEER and not origin.automated:
-        peer = f"{said.platform or platform}:{UNKNOWN}"
+        peer = peer_of(said.platform or platform, "")
         return replace(origin, peer=peer, chat=peer, certain=False)
     if not said.sender or (origin.certain and origin.peer != LOCAL_PEER):
         return origin
     # By default everybody's direct messages go to the main session, and a group's members always share one.
-    peer = f"{origin.chat.partition(':')[0] if origin.group else said.platform or platform}:{said.sender}"
+    peer = peer_of(origin.chat.partition(":")[0] if origin.group else said.platform or platform, said.sender)
     chat = peer if origin.chat == LOCAL_PEER else origin.chat
     return replace(origin, peer=peer, chat=chat, speaker=said.name or None, certain=True)

@@ -39,7 +39,9 @@ def file_transcripts(
         if not status.st_size:
             continue
         revision = f"{status.st_size} {status.st_mtime_ns} {key!a}"
-        yield Transcript(session, key, entry, revision, partial(_load, file, note, named))
+        yield Transcript(
+            session, key, entry, revision, partial(_load, file, note, named), status.st_size, status.st_mtime
+        )
 
 
 def _load(file: Path, note: Callable[[str], None], named: bool) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from hermes_synapse.transcripts.openclaw.events import Transcript, as_event, liv
 from hermes_synapse.transcripts.values import as_name, as_object
 
 _ACTIVE = "session_transcript_active_events"
+_USUAL_EVENT = 2048  # bytes
 _LARGEST_EVENT = 16 << 20  # four times what the host compresses
 
 
@@ -33,7 +34,9 @@ def database_transcripts(database: Snapshot, note: Callable[[str], None]) -> Ite
         key = keys.get(session)
         load = partial(_load, database, session, session in active, note)
         revision = f"{counts} {active.get(session)} {key}"
-        yield Transcript(as_name(session), as_name(key) or None, entries.get(key or "", {}), revision, load)
+        yield Transcript(
+            as_name(session), as_name(key) or None, entries.get(key or "", {}), revision, load, counts[0] * _USUAL_EVENT
+        )
 
 
 def _lists_live_events(database: Snapshot) -> bool:
