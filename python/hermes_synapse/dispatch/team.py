@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from hermes_synapse._core.record import Offer
@@ -31,6 +32,7 @@ _UNBUNDLED_TASKS = 500
 _DISTRUSTED_TASKS = 32
 """Tasks that are slow or must be claimed alone tend to come together."""
 _PEERS_SAMPLED = 3
+_FEW_FREE = 8
 _SHORTEST_TURN = 0.005
 _LONGEST_GUESSED_TURN = 3.0
 _LONGEST_REST = 30.0
@@ -52,7 +54,7 @@ class Agent:
     share: float = 1.0
     """Its health against its best peer's, at its last outcome."""
     served: float = 0.0
-    """The tasks that it won over another free agent, each divided by its weight."""
+    """The tasks that it claimed, each divided by its weight."""
 
 
 class _Names:
@@ -83,6 +85,7 @@ class Team:
         self._remote: set[str] = set()
         self._slots = self._outcomes = self._streak = 0
         self._growth = _GROWTH
+        self._usual_bundle = 1.0
         self._resting: dict[str, tuple[float, float]] = {}
         """The count of outcomes and the time, of which the first to be reached ends each rest."""
         self._usual = self._usual_elsewhere = 0.0
@@ -144,15 +147,18 @@ class Team:
         free, now = self._free.list, time.time()
         if len(free) < 2:
             return (self.agents[free[0]], None) if free else None
-        first = self.agents[self._weights.choose(self._type, free, now)]
-        second = self.agents[self._weights.choose(self._type, free, now, (first.name,))]
-        # Of two drawn by weight, the one that has had less than its due goes: chance alone is uneven over few claims.
-        return (first, second) if first.served <= second.served else (second, first)
+        # Whoever has had least of its due goes, of all or of two drawn: chance is uneven over a few large bundles.
+        drawn = free if len(free) <= _FEW_FREE else [self._weights.choose(self._type, free, now) for _ in range(2)]
+        first = min(map(self.agents.__getitem__, drawn), key=attrgetter("served"))
+        return first, self.agents[self._weights.choose(self._type, free, now, (first.name,))]
 
-    def charge(self, agent: Agent, rival: Agent, tasks: int) -> None:
-        """Note that `agent` got work that `rival` could have had. Being away earns no more than four turns' credit."""
-        turn = tasks / self._weights.strength(self._type, agent.name, time.time())
-        agent.served = max(agent.served, rival.served - 4 * turn) + turn
+    def charge(self, agent: Agent, rival: Agent | None, tasks: int) -> None:
+        """Note that `agent` got work. Being away earns no more credit over a `rival` than four of the usual turns."""
+        self._usual_bundle = max(tasks, 0.95 * self._usual_bundle)
+        strength = self._weights.strength(self._type, agent.name, time.time())
+        if rival:
+            agent.served = max(agent.served, rival.served - 4 * self._usual_bundle / strength)
+        agent.served += tasks / strength
 
     def offer(self, agent: Agent, stand_in: Agent | None, lease: float, most: int) -> tuple[Offer, int]:
         """The agent's bid, and for how many tasks: one, unless they have long been both quick and successful."""
