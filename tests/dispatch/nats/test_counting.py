@@ -57,6 +57,20 @@ def test_only_what_has_changed_is_read_again(url, pages):
         assert pages == [71, 201]
 
 
+def test_a_server_that_still_counts_a_message_that_has_gone_hides_no_change(url, monkeypatch):
+    def stale(self, sequence):
+        number, doubt = count_before(self, sequence)
+        return number - (40 < sequence <= 78), doubt
+
+    count_before = stream.Stream.count_before
+    with Dispatcher(url) as d:
+        handles = d.submit_many("t", range(100))
+        d.status()
+        handles[77].cancel()
+        monkeypatch.setattr(stream.Stream, "count_before", stale)
+        assert counted(d) == counted(d) == {("t", "waiting"): 99, ("t", "cancelled"): 1}
+
+
 def test_writers_keep_the_counts_ready(url, monkeypatch):
     monkeypatch.setattr(store, "_MILESTONE", 50)
     with Dispatcher(url) as d:

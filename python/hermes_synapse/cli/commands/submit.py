@@ -21,6 +21,7 @@ from hermes_synapse.cli.task_options import (
 if TYPE_CHECKING:
     from hermes_synapse.dispatch.options import TaskOptions
     from hermes_synapse.dispatch.task_file import TaskLine
+    from hermes_synapse.dispatch.task_list import TaskList
 
 
 @click.command("submit")
@@ -67,6 +68,7 @@ def command(
     from hermes_synapse.dispatch.task_file import parse_option
     from hermes_synapse.transcripts import open_source
 
+    tasks: list[TaskLine] | TaskList
     if file is None and type is not None:
         tasks = [_one_task(type, goal, payload, id)]
     elif file is not None and type is payload is id is None:

@@ -54,12 +54,16 @@ class Tally:
 
     def _refresh(self, seconds: float) -> tuple[list[_Stretch], bool]:
         """Count what has changed and then what is new, each for about so long. Says whether it reached the end."""
-        known, stretches, start = self._load(), [], 1
-        shrunk, deadline = self._shrunk(known), time.monotonic() + seconds
+        known, stretches, start = self._load(), list[_Stretch](), 1
+        losses, unexplained, deadline = self._losses(known), 0, time.monotonic() + seconds
         for index, stretch in enumerate(known):
-            stretches += (
-                self._read(start, stretch.end) if index in shrunk and time.monotonic() < deadline else [stretch]
-            )
+            parts = [stretch]
+            # A 2.9 server may count messages that have gone from a block, which blames a loss on an earlier stretch.
+            if (index in losses or unexplained > 0) and time.monotonic() < deadline:
+                parts = list(self._read(start, stretch.end))
+                found = stretch.messages - sum(part.messages for part in parts)
+                unexplained = max(unexplained + losses.get(index, 0) - found, 0)
+            stretches += parts
             start = stretch.end
         end, deadline = self._bucket.state()["last_seq"] + 1, time.monotonic() + seconds
         if start > end:  # The bucket has been made anew.
@@ -72,19 +76,20 @@ class Tally:
             self._save(stretches)
         return stretches, not stretches or stretches[-1].end == end
 
-    def _shrunk(self, stretches: list[_Stretch]) -> set[int]:
-        """The indexes of those that have lost messages, by halving."""
+    def _losses(self, stretches: list[_Stretch]) -> dict[int, int]:
+        """For those that seem to have changed, by index, the least number of messages that the server misses."""
 
         @cache
         def before(index: int) -> tuple[int, int]:
             return self._bucket.count_before(stretches[index - 1].end) if index else (0, 0)
 
-        def search(low: int, high: int) -> set[int]:
+        def search(low: int, high: int) -> dict[int, int]:
             (first, doubt), (last, more_doubt) = before(low), before(high)
-            if abs(sum(stretch.messages for stretch in stretches[low:high]) - (last - first)) <= doubt + more_doubt:
-                return set()
+            lost = sum(stretch.messages for stretch in stretches[low:high]) - (last - first)
+            if abs(lost) <= doubt + more_doubt:
+                return {}
             middle = (low + high) // 2
-            return search(low, middle) | search(middle, high) if middle > low else {low}
+            return search(low, middle) | search(middle, high) if middle > low else {low: lost - doubt - more_doubt}
 
         return search(0, len(stretches))
 
