@@ -254,3 +254,19 @@ def test_a_damaged_store_stops_neither_briefs_nor_tasks(db, tmp_path):
     tasks, agent = tasks_and_agent(tmp_path, 1)
     done = run_cli("dispatch", tasks, "--agent", agent)
     assert (done.returncode, "Good morning" in done.stdout, "skills.db" in done.stderr) == (0, True, True)
+
+
+def test_a_flood_of_briefs_gets_the_cards_that_single_ones_get():
+    def title(goal, task_type):
+        return [section.title.rpartition(": ")[2] for section in briefer.brief(goal, task_type=task_type).sections]
+
+    with Skills() as skills:
+        for _ in range(2):
+            skills.record("run", goal="anything at all")
+            skills.record("other", goal="water the garden ferns")
+            skills.record("deploy", ["build", "ship"], goal="deploy the billing service")
+        briefer = Briefer(skills=skills)
+        for _ in range(15):
+            assert title("deploy the billing service", "run") == ["deploy"]
+            assert title("water the garden ferns", "run") == ["run"]  # The like goal has taught no more.
+            assert title("water the garden ferns", None) == ["other"]
