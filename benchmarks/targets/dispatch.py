@@ -1,6 +1,7 @@
 """The Dispatcher in memory, against `ThreadPoolExecutor` and against round robin."""
 
 import multiprocessing
+import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -58,6 +59,17 @@ def _one_flaky_agent(load, seconds, at_once, count=2000):
         with suppress(RuntimeError):
             rival.attempt(next(turns))
 
+    # Instant tasks are all over in a few time slices, so an agent whose thread sits one out loses much of its share.
+    trials = [_illness(seconds, at_once, count) for _ in range(1 if seconds else 5)]
+    failures, share = map(statistics.median, zip(*trials, strict=True))
+    work = f"one of four agents fails 80%, {load}: failed attempts against round robin's"
+    yield at_most(work, 100 * failures / rival.failures, 33.3, "%", f"{failures} against {rival.failures}")
+    detail = f"the median of {len(trials)}; the lowest is {400 * min(each for _, each in trials):.0f}%" * (not seconds)
+    yield at_least("its part of a fair share, from 1,000 tasks after it recovers", 400 * share, 80, "%", detail)
+
+
+def _illness(seconds, at_once, count):
+    """The failed attempts of the flaky agent, and its share of the attempts once it has recovered."""
     agents = FourAgents(seconds)
     with Dispatcher() as dispatcher:
 
@@ -69,16 +81,12 @@ def _one_flaky_agent(load, seconds, at_once, count=2000):
         for name in agents.NAMES:
             dispatcher.worker("t", lambda task: agents.attempt(task.agent), agent=name)
         run(count)
-        detail = f"{agents.failures} against {rival.failures}"
-        work = f"one of four agents fails 80%, {load}: failed attempts against round robin's"
-        yield at_most(work, 100 * agents.failures / rival.failures, 33.3, "%", detail)
 
         agents.ill = False
         run(1000)
         agents.attempts.clear()
         run(count)
-    share = agents.attempts.count("flaky") / len(agents.attempts)
-    yield at_least("its part of a fair share, from 1,000 tasks after it recovers", 400 * share, 80, "%")
+    return agents.failures, agents.attempts.count("flaky") / len(agents.attempts)
 
 
 def a_million(url):

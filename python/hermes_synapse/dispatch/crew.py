@@ -246,11 +246,10 @@ class Crew:
             return []
         agent, stand_in, _, _, claimed_at, cancels = bid
         shares = [(agent, records)]
-        if stand_in:
-            with self._lock:
-                self._team.charge(agent, stand_in, len(records))
-            if stand_in.name in [record.agent for record in records]:
-                shares = [(one, [each for each in records if each.agent == one.name]) for one in (stand_in, agent)]
+        with self._lock:
+            self._team.charge(agent, stand_in, len(records))
+        if stand_in and stand_in.name in [record.agent for record in records]:
+            shares = [(one, [each for each in records if each.agent == one.name]) for one in (stand_in, agent)]
         runs = [self._begin(one, share, claimed_at) for one, share in shares if share]
         if cancels != self.node.cancels:  # A cancel since the claim could not find these runs yet.
             self.node.renew(task for run in runs for task in run.held.values())

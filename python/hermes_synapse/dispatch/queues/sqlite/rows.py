@@ -151,6 +151,7 @@ def _refile(
     found = _update(connection, statement, changed_rows(records, keys, state_at, position, now))
     if ended or were_over:
         changes = {("", "unfinished"): len(were_over) - ended, ("", "position"): logged}
+        ending: Ending
         for ending in [(record.type, record.status) for record in records if record.over]:
             changes[ending] = changes.get(ending, 0) + 1
         for ending in were_over:
