@@ -16,12 +16,12 @@ from pathlib import Path
 from benchmarks.measure import Row, at_least, at_most, table
 from hermes_synapse.memory.extraction import extract_facts
 
-CASES = Path(__file__).with_name("extraction_cases")
-HELD_OUT = CASES / "held_out"
+TUNED = Path(__file__).with_name("extraction_cases") / "tuned"
+HELD_OUT = TUNED.with_name("held_out")
 LANGUAGES = ("en", "zh", "pt", "de")
 
 
-def cases(language: str, folder: Path = CASES) -> dict[str, list[str]]:
+def cases(language: str, folder: Path = TUNED) -> dict[str, list[str]]:
     """The model-labelled texts of a language, under `durable`, `requests` and `others`."""
     groups: dict[str, list[str]] = {}
     for line in (folder / f"{language}.txt").read_text("utf-8").splitlines():
@@ -36,7 +36,7 @@ def percent_firing(texts: list[str]) -> float:
     return 100 * sum(bool(extract_facts(text)) for text in texts) / len(texts)
 
 
-def case_rows(folder: Path = CASES) -> Iterator[Row]:
+def case_rows(folder: Path = TUNED) -> Iterator[Row]:
     for language in LANGUAGES:
         groups = cases(language, folder)
         yield _found(f"{language}: durable cases found", groups["durable"])

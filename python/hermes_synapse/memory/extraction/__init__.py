@@ -1,6 +1,6 @@
 """Reads what a person says about themselves, by rules, in English, Chinese, Portuguese and German.
 
-The engine knows no language: words and patterns are in `languages/`, a file for each.
+The engine knows no language: words and patterns are in `languages/`, a folder for each.
 """
 
 from hermes_synapse.memory.extraction.inference import Relation, asked_slots, candidate_keys, deduce, relate

@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hermes_synapse.memory.extraction.evidence import guess, holds, kept_whole
 from hermes_synapse.memory.extraction.grammar import Grammar, lower
-from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause, verbatim
+from hermes_synapse.memory.extraction.rules import LONG_CLAUSE, match_clause
 from hermes_synapse.memory.extraction.statement import Statement
-
-# The loosest rules fill these slots, so each is dropped from a sentence that holds these words. "I click save and it
-# crashes" has the grammar of a habit.
-_VETOES = {"does": "errand", "decision": "errand", "detail": "request"}
-_LONG_ATTITUDE = 160
 
 
 @dataclass
@@ -22,11 +18,14 @@ class _Clause:
     before: str
     """The clause that a missing subject may be taken from, as in "... and prefer tea"."""
     statements: list[Statement]
+    asserted: bool = True
     grown: bool = False
 
 
-def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) -> list[Statement]:
-    """What the writer states in `sentence`."""
+def read_sentence(
+    grammar: Grammar, sentence: str, surroundings: str = "", *, question: bool = False
+) -> list[Statement]:
+    """What the writer states in `sentence`. `surroundings` are that sentence and those beside it."""
     lowered = lower(sentence)
     if not grammar.has_live_cue(lowered):
         return []
@@ -38,23 +37,21 @@ def read_sentence(grammar: Grammar, sentence: str, *, question: bool = False) ->
         # The question is the last clause, unless that gives its reason: "any ideas, since I'm vegan?"
         if clauses[-1].joint != "reason" or not grammar["self"].match(lowered, clauses[-1].start):
             clauses.pop()
-    statements = []
     for clause in clauses:
         longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], clause.before)
-        statements += longer or clause.statements
-    kept = [fact for fact in statements if not (fact.slot in _VETOES and grammar[_VETOES[fact.slot]].search(lowered))]
-    if not kept and not question and _is_attitude(grammar, lowered):
-        return [verbatim(grammar, sentence, "opinion")]
-    return kept
-
-
-def _is_attitude(grammar: Grammar, lowered: str) -> bool:
-    """Whether the words of a sentence, in whatever order, tell of a lasting attitude of the writer's."""
-    if len(lowered) > _LONG_ATTITUDE or not grammar["stance"].search(lowered):
-        return False
-    if not grammar["writer"].search(lowered) or grammar["occasion"].search(lowered):
-        return False
-    return not any(grammar["unreal"].match(lowered, start) for _, start, _ in _pieces(grammar, lowered))
+        clause.statements = longer or clause.statements
+    if not (question or any(clause.statements for clause in clauses)):
+        whole = kept_whole(grammar, sentence)
+        if whole and not any(grammar["unreal"].match(lowered, start) for _, start, _ in _pieces(grammar, lowered)):
+            return whole
+    statements: list[Statement] = []
+    surroundings = surroundings or sentence
+    for clause in clauses:
+        if clause.statements:
+            statements += (each for each in clause.statements if holds(grammar, each, lowered, surroundings))
+        elif clause.asserted:
+            statements += _guess(grammar, sentence[clause.start : clause.end], surroundings)
+    return statements
 
 
 def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -> list[_Clause]:
@@ -64,7 +61,7 @@ def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -
     for joint, start, end in _pieces(grammar, lowered):
         piece = lowered[start:end]
         if grammar["unreal"].match(lowered, start):
-            return [*clauses, _Clause(start, end, "stop", "", [])]
+            return [*clauses, _Clause(start, end, "stop", "", [], asserted=False)]
         own, named = grammar["self"].match(piece), grammar["other"].match(piece)
         someone_else = bool(named) or (someone_else and not own)
         if own or someone_else or joint == "reason":
@@ -72,7 +69,7 @@ def _clauses(grammar: Grammar, sentence: str, lowered: str, *, question: bool) -
         statements = [] if someone_else and not named else _read(grammar, sentence[start:end], before)
         opening = own or grammar["opening"].match(piece) or (question and end == len(lowered) and "," in lowered)
         if statements or opening or someone_else or not clauses or joint != "listing":
-            clauses.append(_Clause(start, end, joint, before, statements))
+            clauses.append(_Clause(start, end, joint, before, statements, asserted=bool(named) or not someone_else))
             if statements or opening:
                 before = lower(statements[-1].text) if statements else piece if own else ""
         elif end - clauses[-1].start <= LONG_CLAUSE:
@@ -103,6 +100,13 @@ def _read(grammar: Grammar, clause: str, before: str) -> list[Statement]:
         if statements := [found for part in plain.split("; ") for found in match_clause(grammar, part.strip())]:
             return statements
     return []
+
+
+def _guess(grammar: Grammar, clause: str, surroundings: str) -> list[Statement]:
+    if len(clause) > LONG_CLAUSE or not grammar.has_live_cue(lower(clause)):
+        return []
+    parts = _in_plain_order(grammar, clause).split("; ")
+    return [found for part in parts for found in guess(grammar, part.strip(), surroundings)]
 
 
 def _in_plain_order(grammar: Grammar, clause: str) -> str:

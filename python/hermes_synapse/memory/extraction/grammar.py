@@ -11,7 +11,7 @@ from typing import NamedTuple
 # and offsets still fit the clause as written.
 MARKS = {"ended": "\x01", "never": "\x02", "negation": "\x03", "frequency": "\x04", "adverb": "\x05"}
 NEGATING = MARKS["ended"] + MARKS["never"] + MARKS["negation"]
-_GAP = r"[\x20\x01-\x05]"
+_GAP = "[ \x01-\x05]"
 _BUILT_IN = {
     "value": r"(?P<value>.+)",
     "value?": r"(?P<value>.+?)",
@@ -27,6 +27,7 @@ _WORD = re.compile(r"[a-zß-ÿ]+|[\u3400-\u9fff]")
 _ASCII_LETTERS = "".join(letter.lower() if letter.isalpha() else " " for letter in map(chr, range(128)))
 _OPEN_START = re.compile(r"(?:\(\?!.*?\))?(?:\{generic\})?(?:\{value|\(\?P<value>)")
 _NAMED_GROUP = re.compile(r"\(\?P<\w+>")
+_LOOK_AROUND = re.compile(r"\(\?<?[=!](?:[^()]|\([^()]*\))*\)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -67,35 +68,30 @@ class Grammar(dict[str, re.Pattern[str]]):
         pattern = self[name] = self._compile(self._words.get(name, "^(?!)"))
         return pattern
 
-    def first_rule(self, marked: str) -> tuple[Rule, re.Match[str]] | None:
-        """The first rule that fits a clause that has been through `mark`, and its match."""
+    def first_rule(self, marked: str, section: str) -> tuple[Rule, re.Match[str]] | None:
+        """The first rule of `section` that fits a clause that has been through `mark`, and its match."""
         # A rule that begins with its value ("boats make me sick") is slow to fail, and needs a word such as "me".
-        choice = (self._any_rule if self["me"].search(marked) else self._any_anchored_rule).match(marked)
+        open_start = section != "rules" or bool(self["me"].search(marked))
+        choice = self._choice_of_rules(section, open_start=open_start).match(marked)
         if not choice:
             return None
-        name = str(choice.lastgroup)
-        head, body = self._sections["rules"][int(name[1:])]
-        if name not in self:
+        index = int(str(choice.lastgroup)[1:])
+        head, body = self._sections[section][index]
+        if (name := f"[{section}] {index}") not in self:
             self[name] = self._compile(body, space=self._gap)
         found = self[name].match(marked)
         return (Rule(head[:-1], head[-1]), found) if found else None
 
-    @cached_property
-    def _any_rule(self) -> re.Pattern[str]:
-        return self._choice_of_rules(open_start=True)
-
-    @cached_property
-    def _any_anchored_rule(self) -> re.Pattern[str]:
-        return self._choice_of_rules(open_start=False)
-
-    def _choice_of_rules(self, *, open_start: bool) -> re.Pattern[str]:
+    def _choice_of_rules(self, section: str, *, open_start: bool) -> re.Pattern[str]:
         """The rules as one pattern, which tells only which of them fits."""
-        options = (
-            f"(?:{_NAMED_GROUP.sub('(?:', self._expand(body))})(?P<_{index}>)"
-            for index, (_, body) in enumerate(self._sections["rules"])
-            if open_start or not _OPEN_START.match(body)
-        )
-        return self._compile("|".join(options), space=self._gap)
+        if (name := f"[{section}] {open_start}") not in self:
+            options = (
+                f"(?:{_NAMED_GROUP.sub('(?:', self._expand(body))})(?P<_{index}>)"
+                for index, (_, body) in enumerate(self._sections[section])
+                if open_start or not _OPEN_START.match(body)
+            )
+            self[name] = self._compile("|".join(options), space=self._gap)
+        return self[name]
 
     @cached_property
     def rewrites(self) -> list[tuple[re.Pattern[str], str]]:
@@ -151,7 +147,7 @@ class Grammar(dict[str, re.Pattern[str]]):
         return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in words)
 
     def _word_set(self, name: str) -> frozenset[str]:
-        listed = _WORD.findall(re.sub(r"\(\?[=!][^()]*\)", "", self._expand(self._words.get(name, ""))))
+        listed = _WORD.findall(_LOOK_AROUND.sub("", self._expand(self._words.get(name, ""))))
         return frozenset(form for word in listed for form in (word, unaccented(word), self._respell(word)))
 
     def _respell(self, word: str) -> str:
@@ -175,7 +171,9 @@ class Grammar(dict[str, re.Pattern[str]]):
             others = (self._spellings.get(letter, "") for letter in written)
             return f"{written[:-1]}{''.join(other for other in others if len(other) == 1)}]"
         forms = dict.fromkeys((written, self._respell(written), unaccented(written)))
-        return written if len(forms) == 1 else f"(?:{'|'.join(forms)})"
+        if len(forms) == 1:
+            return written
+        return f"[{''.join(forms)}]" if all(len(form) == 1 for form in forms) else f"(?:{'|'.join(forms)})"
 
 
 def _sections(source: str) -> dict[str, list[tuple[str, str]]]:
@@ -194,8 +192,13 @@ def _sections(source: str) -> dict[str, list[tuple[str, str]]]:
 def grammars() -> dict[str, Grammar]:
     """Every language, by its code."""
     folder = files("hermes_synapse.memory.extraction") / "languages"
-    sources = {file.name[:-4]: file.read_text("utf-8") for file in folder.iterdir() if file.name.endswith(".txt")}
-    return {code: Grammar(code, sources[code]) for code in sorted(sources)}
+    shared = (folder / "shared.txt").read_text("utf-8")
+    sources = {
+        language.name: "\n".join(file.read_text("utf-8") for file in language.iterdir() if file.name.endswith(".txt"))
+        for language in folder.iterdir()
+        if language.is_dir()
+    }
+    return {code: Grammar(code, shared + sources[code]) for code in sorted(sources)}
 
 
 def words(text: str) -> set[str]:

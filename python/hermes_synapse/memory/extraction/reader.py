@@ -24,17 +24,25 @@ def read(text: str) -> Reading:
     if not languages or is_ours(text):
         return _NOTHING
     spoken = list(sentences(text))
-    readings = [_reading(sentence, question=question) for sentence, question in spoken]
+    readings = [
+        _reading(sentence, _surroundings(spoken, index), question=question)
+        for index, (sentence, question) in enumerate(spoken)
+    ]
     if all(reading == _NOTHING for reading in readings):
         return _NOTHING
     for index, (sentence, _) in enumerate(spoken):
         if (own := _before_frame(languages, sentence)) != sentence:
-            readings[index:] = [_reading(own, question=False)]
+            readings[index:] = [_reading(own, sentence, question=False)]
             break
     return Reading(
         tuple(dict.fromkeys(fact for reading in readings for fact in reading.facts)),
         tuple(directive for reading in readings for directive in reading.directives),
     )
+
+
+def _surroundings(spoken: list[tuple[str, bool]], index: int) -> str:
+    """A sentence and its neighbours, a line for each: "I have a list. Sort it" is one request."""
+    return "\n".join(sentence + "?" * question for sentence, question in spoken[max(index - 1, 0) : index + 2])
 
 
 def _before_frame(languages: list[Grammar], sentence: str) -> str:
@@ -44,12 +52,12 @@ def _before_frame(languages: list[Grammar], sentence: str) -> str:
     return sentence[: min((frame.start() for frame in frames if frame), default=None)]
 
 
-def _reading(sentence: str, *, question: bool) -> Reading:
+def _reading(sentence: str, surroundings: str, *, question: bool) -> Reading:
     found = words(sentence)
     for grammar in likeliest(found):
         if not grammar.directive_cues.isdisjoint(found) and (asked := _directive(grammar, sentence, question=question)):
             return asked
-        if statements := read_sentence(grammar, sentence, question=question):
+        if statements := read_sentence(grammar, sentence, surroundings, question=question):
             return Reading(tuple(statements))
     return _NOTHING
 

@@ -19,8 +19,18 @@ def match_clause(grammar: Grammar, clause: str) -> list[Statement]:
     """What the first rule that fits makes of `clause`: nothing, one statement, or one for each item of a list."""
     if len(clause) > LONG_CLAUSE:
         return []
-    fit = grammar.first_rule(grammar.mark(clause))
-    return _statements(grammar, clause, *fit) if fit and fit[0].slot != "skip" else []
+    fit = grammar.first_rule(grammar.mark(clause), "rules")
+    return _statements(grammar, clause, *fit) if fit else []
+
+
+def match_loosely(grammar: Grammar, clause: str) -> tuple[list[Statement], bool]:
+    """The same for the guesses, and whether the one that fits is likely rather than just possible."""
+    marked = grammar.mark(clause)
+    likely = grammar.first_rule(marked, "likely")
+    fit = likely or grammar.first_rule(marked, "possible")
+    if not fit or grammar.first_rule(marked, "rules"):  # A rule that fits and gives nothing has judged the clause.
+        return [], False
+    return _statements(grammar, clause, *fit), bool(likely)
 
 
 def verbatim(grammar: Grammar, text: str, slot: str) -> Statement:
@@ -30,6 +40,8 @@ def verbatim(grammar: Grammar, text: str, slot: str) -> Statement:
 
 
 def _statements(grammar: Grammar, clause: str, rule: Rule, found: re.Match[str]) -> list[Statement]:
+    if rule.slot == "skip":
+        return []
     slot = SLOTS[rule.slot]
     marked = found.string
     main = marked.partition(",")[0]
