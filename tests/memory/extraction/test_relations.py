@@ -98,6 +98,7 @@ def test_a_repeated_fact_is_the_same(new, old):
         ("I moved to Postgres", "I live in Porto"),
         ("Trabalho em Lisboa", "I work at Acme"),
         ("I like C++", "I hate C#"),
+        ("I like plan A", "I like plan"),
         ("I'm allergic to cats", "I love cats"),
     ],
 )
