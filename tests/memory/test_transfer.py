@@ -120,6 +120,7 @@ def test_a_file_reads_alike_however_it_was_saved(full, empty, encoding):
         ('{"type": "message"}', "`text` is missing"),
         ('{"type": "message", "text": "x", "peer": "nobody"}', "not a peer"),
         ('{"type": "message", "text": "x", "time": "01/02/2024"}', "Unix seconds"),
+        ('{"type": "message", "text": "x", "time": "0001-01-01T00:00:00+23:00"}', "out of range"),
         ('{"type": "fact", "text": "x", "confidence": 7}', "`confidence`"),
         ('{"type": "fact", "text": "x", "metadata": [1]}', "mapping"),
         ('{"type": "header", "format": "hermes-synapse-memory", "version": 2}', "upgrade"),

@@ -3,7 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,12 +21,20 @@ LOCAL_SOURCES = frozenset({"cli", "tui", "desktop", "local", "acp"})
 _AUTOMATED_SOURCES = frozenset({"cron", "subagent", "tool", "kanban", "curator", "webhook", "msgraph_webhook"})
 
 
-@dataclass(frozen=True, slots=True)
+_origin_values = attrgetter(*(field.name for field in fields(Origin)))
+
+
+@dataclass(frozen=True)
 class Session:
     origin: Origin
     copied_from: str | None = None
     """The session whose messages this one began with: it continues that one after a compaction, or branches off."""
     branch: bool = False
+
+    @cached_property
+    def stamp(self) -> str:
+        """Differs whenever any field does."""
+        return ascii((self.copied_from, self.branch, _origin_values(self.origin)))
 
 
 class _Row(NamedTuple):
@@ -39,6 +49,14 @@ class _Row(NamedTuple):
     parent_session_id: str
     end_reason: str
     model_config: str
+
+
+class _Job(NamedTuple):
+    """Where a cron job was made."""
+
+    platform: str
+    user: str
+    chat: str
 
 
 def read_sessions(database: Snapshot, home: Path, agent: str, wanted: Collection[str] | None) -> dict[str, Session]:
@@ -60,7 +78,8 @@ def read_sessions(database: Snapshot, home: Path, agent: str, wanted: Collection
         for row in map(rows.__getitem__, reversed(line)):
             parent = sessions.get(row.parent_session_id)
             compacted = parent is not None and rows[row.parent_session_id].end_reason == "compression"
-            sessions[row.id] = _session(row, parent, compacted, agent, jobs)
+            job = _job(row.id, jobs) if row.source.lower() == "cron" else None
+            sessions[row.id] = _session(row, parent, compacted, agent, job)
     return sessions
 
 
@@ -84,7 +103,9 @@ def is_group_called_direct(chat: str) -> bool:
     return platform == "slack" and bool(name) and not name.upper().startswith(("D", "U", "W"))
 
 
-def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, jobs: dict[str, Any]) -> Session:
+# A host's plugin asks for all revisions after each turn, and would hold the GIL while the next turn waits.
+@lru_cache(maxsize=16_384)
+def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, job: _Job | None) -> Session:
     source = row.source.lower()
     key = parse_key(row.session_key) if row.session_key else Key()
     links = as_object(row.model_config) if '_from"' in row.model_config else {}
@@ -98,7 +119,7 @@ def _session(row: _Row, parent: Session | None, compacted: bool, agent: str, job
     if parent and (delegated or (continues and not row.session_key and not row.chat_id)):
         origin = replace(parent.origin, session=row.id)  # the host does not repeat the chat for a child
     elif source == "cron":
-        origin = _cron_origin(row.id, agent, jobs)
+        origin = _cron_origin(row.id, agent, job)
     elif source not in LOCAL_SOURCES and (source in PLATFORMS or row.user_id or row.chat_id or key.kind):
         origin = _platform_origin(row, key, agent)
     else:  # the command line, under any name given with --source
@@ -122,14 +143,19 @@ def _platform_origin(row: _Row, key: Key, agent: str) -> Origin:
     return chat_origin(row.id, agent, platform, user="" if shared else user, chat=chat or row.id, group=True)
 
 
-def _cron_origin(session: str, agent: str, jobs: dict[str, Any]) -> Origin:
-    job = jobs.get(job_id(session))
-    made_in = as_object(job.get("origin")) if job else {}
-    platform = as_name(made_in.get("platform")).lower()
-    if not platform or platform in LOCAL_SOURCES:
+def _job(session: str, jobs: dict[str, Any]) -> _Job | None:
+    if (job := jobs.get(job_id(session))) is None:
+        return None
+    made_in = as_object(job.get("origin"))
+    return _Job(
+        as_name(made_in.get("platform")).lower(), as_name(made_in.get("user_id")), as_name(made_in.get("chat_id"))
+    )
+
+
+def _cron_origin(session: str, agent: str, job: _Job | None) -> Origin:
+    if job is None or not job.platform or job.platform in LOCAL_SOURCES:
         return Origin(session, agent, LOCAL_PEER, certain=job is not None)
-    user, chat = as_name(made_in.get("user_id")), as_name(made_in.get("chat_id"))
-    return chat_origin(session, agent, platform, user=user, chat=chat, group=chat != user)
+    return chat_origin(session, agent, job.platform, user=job.user, chat=job.chat, group=job.chat != job.user)
 
 
 def _cron_jobs(home: Path) -> dict[str, Any]:

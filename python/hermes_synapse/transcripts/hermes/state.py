@@ -3,8 +3,6 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import fields
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,10 +10,8 @@ from hermes_synapse.transcripts.database import Snapshot
 from hermes_synapse.transcripts.hermes.copies import COMPACTED, INACTIVE, OBSERVED
 from hermes_synapse.transcripts.hermes.messages import MessageReader
 from hermes_synapse.transcripts.hermes.sessions import read_sessions
-from hermes_synapse.transcripts.model import Origin, Request, Turn
+from hermes_synapse.transcripts.model import Request, Turn
 from hermes_synapse.transcripts.requests import group_requests
-
-_described = attrgetter("copied_from", "branch", *(f"origin.{field.name}" for field in fields(Origin)))
 
 
 class StateLayout:
@@ -64,7 +60,7 @@ class StateLayout:
         roots = self._roots(branches=True)
         digests = {root: hashlib.blake2b(digest_size=8) for root in roots.values()}
         for name in sorted(self._sessions):
-            digests[roots[name]].update(ascii((counts.get(name), _described(self._sessions[name]))).encode())
+            digests[roots[name]].update(f"{counts.get(name)!a} {self._sessions[name].stamp}".encode())
         return {name: digests[roots[name]].hexdigest() for name in self._sessions if name in counts}
 
     def shows_deletions(self) -> bool:
