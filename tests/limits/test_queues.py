@@ -73,7 +73,7 @@ with Dispatcher({server.new_url()!r}) as d:
     largest = "x" * ({limit} - 2)
     assert d.submit("t", largest).result(60) == largest
     refused(TaskFailed, "{limit:,} bytes", d.submit("t", largest, goal="x").result, 60)
-    for size in ({limit} - 1, 100_000_000):
+    for size in ({limit} - 1, 4 * {limit}):
         refused(LimitError, "{limit:,} bytes", d.submit, "t", "x" * size)
 """,
             megabytes=512,
