@@ -1,89 +1,20 @@
-"""Users' own patterns, and through them the compiler and scanner against `re` and RE2."""
+"""Users' own patterns. tests/fuzz/test_pattern_compiler.py compares them with `re` and RE2."""
 
 import random
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hermes_synapse import InputError, LimitError
 from hermes_synapse.privacy import Redactor
-from tests.support.platforms import import_unportable
 
 pytestmark = pytest.mark.native
 
 BUILT_IN = Redactor().kinds
-ATOMS = [
-    "a",
-    "b",
-    "A",
-    " ",
-    "é",
-    "密",
-    "😀",
-    ".",
-    "[ab]",
-    "[^a]",
-    "[b-é]",
-    r"\w",
-    r"\W",
-    r"\d",
-    r"\s",
-    "(?i:a)",
-    "(?s:.)",
-]
-LOOKS = [r"\b", "^", "$", r"\A", r"\Z", "(?=a)", "(?![ab])", "(?<=b)", "(?<!密)"]
-
-
-def patterns(atoms):
-    return st.recursive(
-        st.sampled_from(atoms),
-        lambda inner: st.one_of(
-            st.lists(inner, min_size=2, max_size=4).map("".join),
-            st.lists(inner, min_size=2, max_size=3).map(lambda parts: f"({'|'.join(parts)})"),
-            st.builds("(?:{}){}".format, inner, st.sampled_from(["*", "+", "?", "{2}", "{1,3}", "{2,}"])),
-        ),
-        max_leaves=7,
-    )
 
 
 def spans(pattern, text):
     return [found[1:] for found in Redactor(patterns={"x": pattern}, allow=BUILT_IN).scan(text)]
-
-
-def longest_matches(pattern, text):
-    """Leftmost-longest matches, by asking `re` about each start and end."""
-    ending = [re.compile(rf"(?:{pattern})(?=(?s:.){{{n}}}\Z)", re.ASCII | re.MULTILINE) for n in range(len(text))]
-    found = []
-    for start in range(len(text)):
-        if not found or start >= found[-1][1]:
-            matches = (regex.match(text, start) for regex in ending[: len(text) - start])
-            found += [match.span() for match in matches if match][:1]
-    return found
-
-
-@settings(max_examples=150)
-@given(patterns(ATOMS + LOOKS), st.sampled_from(ATOMS), patterns(ATOMS + LOOKS), st.randoms())
-def test_matches_are_those_of_re(before, atom, after, rng):
-    pattern = before + atom + after
-    for _ in range(10):
-        text = "".join(rng.choices("aaabbA 1é密😀\n\0\ud800", k=9))
-        assert spans(pattern, text) == longest_matches(pattern, text)
-
-
-@pytest.fixture(scope="module")
-def re2():
-    return import_unportable("re2")
-
-
-@settings(max_examples=80)
-@given(patterns(["a", "b", "[ab]", "[^c]", "密", "[ab]*"]), st.sampled_from("abc"), st.integers())
-def test_long_runs_match_as_in_re2(re2, pattern, last, seed):
-    options = re2.Options()
-    options.longest_match = True
-    text = "".join(random.Random(seed).choices("ab密c", [200, 100, 2, 1], k=3000))
-    assert spans(pattern + last, text) == [match.span() for match in re2.finditer(pattern + last, text, options)]
 
 
 def test_findings_do_not_change_when_the_sieve_fills_up_and_is_emptied():
@@ -141,7 +72,6 @@ def test_a_bad_pattern_is_named(pattern, complaint):
         ("[ab]*a[ab]{20}", "20,000 states"),
         ("((a{1000}){1000}){1000}", "20,000 states"),
         ("a{1001}", "1,000"),
-        ("(" * 60 + "a" + ")" * 60, "50 deep"),
         ("".join(map(chr, range(0x4E00, 0x4F00))), "127 non-ASCII"),
     ],
 )

@@ -7,6 +7,8 @@ cdef extern from "filter/scan.h" nogil:
 
     ctypedef struct syn_automaton:
         uint32_t kind_count
+        uint32_t range_count
+        const uint32_t *ranges
 
     ctypedef struct syn_layer:
         const syn_automaton *automaton

@@ -13,6 +13,9 @@ class Scanner:
     def __init__(self, automata: Iterable[Automaton], spared: Container[str]) -> None: ...
     def redact(self, text: str, /) -> str: ...
     def scan(self, text: str, /) -> list[tuple[str, int, int]]: ...
+    def named_characters(self) -> str:
+        """The characters outside ASCII that the rules tell from their neighbours, as those of a Chinese cue."""
+
     def redact_batch(self, texts: tuple[str, ...], /) -> list[str]:
         """Releases the GIL once, for all the texts."""
 
@@ -28,3 +31,6 @@ class Stream:
     def __init__(self, scanner: Scanner) -> None: ...
     def feed(self, chunk: str, last: bool = False) -> str:
         """The output that no later chunk can change."""
+
+    def edits(self, chunk: str, last: bool = False) -> list[tuple[str, int, int]]:
+        """The same as steps: write this marker, which may be empty, and then the stream from `start` to `end`."""

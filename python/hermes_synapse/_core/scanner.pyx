@@ -151,6 +151,17 @@ cdef class Scanner:
         finally:
             syn_findings_clear(&findings)
 
+    def named_characters(self):
+        cdef const syn_automaton *automaton
+        cdef size_t layer, i
+        named = []
+        for layer in range(self.filter.layer_count):
+            automaton = self.filter.layers[layer].automaton
+            for i in range(1, automaton.range_count):
+                if (automaton.ranges[i] >> 8) - (automaton.ranges[i - 1] >> 8) == 1:
+                    named.append(chr(automaton.ranges[i - 1] >> 8))
+        return "".join(named)
+
     def redact_batch(self, tuple texts not None):
         cdef size_t i, count = len(texts)
         cdef bint done = True
@@ -215,37 +226,44 @@ cdef class Stream:
         syn_findings_clear(&self.findings)
 
     def feed(self, chunk, bint last=False):
+        cdef uint64_t offset = self.piece.offset
+        text, edits = self.advance(chunk, last)
+        return "".join([marker + text[start - offset:end - offset] for marker, start, end in edits])
+
+    def edits(self, chunk, bint last=False):
+        return self.advance(chunk, last)[1]
+
+    cdef tuple advance(self, chunk, bint last):
         self.received += view(chunk).length
         self.held.append(chunk)
         if self.received < self.next_scan and not last:
-            return ""
+            return "", []
         cdef str text = "".join(self.held)
         self.piece.last = last
         self.scanner.find(text, &self.piece, &self.findings)
-        output = self.write_settled(text)
 
         cdef uint64_t undecided = self.received - self.piece.settled
         cdef uint64_t keep_from = self.piece.settled - min(self.piece.settled, <uint64_t>SYN_CONTEXT)
         self.held = [text[keep_from - self.piece.offset:]]
         self.piece.offset = keep_from
         self.next_scan = self.received + (undecided // 4 if undecided > EAGER_LIMIT else 0)
-        return output
+        return text, self.settled_edits()
 
-    cdef str write_settled(self, str text):
-        cdef uint64_t offset = self.piece.offset, settled = self.piece.settled
+    cdef list settled_edits(self):
+        cdef uint64_t settled = self.piece.settled
         cdef size_t finished = 0
         cdef syn_finding finding
-        cdef list parts = []
+        cdef list edits = []
+        cdef str marker = ""
         for finding in self.findings.items[:self.findings.count]:
             if finding.start >= settled:
                 break
             if finding.start >= self.written:
-                parts.append(text[self.written - offset:finding.start - offset])
-                parts.append(self.scanner.marker(finding))
+                edits.append((marker, self.written, finding.start))
+                marker = self.scanner.marker(finding)
             self.written = max(self.written, finding.end)
             finished += finding.end < settled
         syn_findings_drop_first(&self.findings, finished)
-        if self.written < settled:
-            parts.append(text[self.written - offset:settled - offset])
-            self.written = settled
-        return "".join(parts)
+        edits.append((marker, self.written, max(self.written, settled)))
+        self.written = max(self.written, settled)
+        return edits

@@ -53,7 +53,7 @@ def command(files: tuple[str, ...], allow: tuple[str, ...], patterns: dict[str, 
         click.echo("\n".join(redactor.kinds))
         return
     for name in files or ("-",):
-        for block in redact_encoded(redactor, _read(name), "stdin" if name == "-" else name):
+        for block in redact_encoded(redactor, _read(name)):
             _write(block)
 
 

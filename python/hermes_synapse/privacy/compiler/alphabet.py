@@ -14,6 +14,7 @@ MARKER = 2
 
 _FIRST_CLASS = 2
 _WIDE_SYMBOLS = 128
+_MAX_WORK = 2_000_000
 
 
 @lru_cache(maxsize=4096)
@@ -26,6 +27,8 @@ class Alphabet:
         distinct = list(dict.fromkeys(sets))
         bounds = {bound for ranges in distinct for low, high in ranges for bound in (low, high + 1)}
         starts = sorted((bounds | set(range(129))) - {LAST_CHARACTER + 1})
+        if len(distinct) * len(starts) > _MAX_WORK:
+            raise LimitError("it has too many different characters and sets; split it in two")
         owners: list[list[int]] = [[] for _ in starts]
         for number, ranges in enumerate(distinct):
             for low, high in ranges:

@@ -107,14 +107,16 @@ class Nfa:
         return self._build_repeat(node, then, at_marker)
 
     def _build_repeat(self, node: Repeat, then: int, at_marker: int) -> int:
-        place = then
+        place, least = then, node.least
         if node.most is None:
             targets = [then]
             place = self._fork(targets)
             targets.append(self._build(node.part, place, at_marker))
+            if least:  # Entering the loop saves a copy of the part, which nested repeats would double at each level.
+                place, least = targets[1], least - 1
         else:
             for _ in range(node.most - node.least):
                 place = self._fork([self._build(node.part, place, at_marker), then])
-        for _ in range(node.least):
+        for _ in range(least):
             place = self._build(node.part, place, at_marker)
         return place

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NoReturn
 
 from hermes_synapse.errors import InputError, LimitError
 
 MAX_REPEAT = 1000
-MAX_NESTING = 50
+MAX_NESTING = 100
 LAST_CHARACTER = 0x10FFFF
+_LAST_CASED = 0x1E943  # of Adlam
 
 Ranges = tuple[tuple[int, int], ...]
 """A set of code points: sorted, inclusive ranges that do not touch."""
@@ -66,12 +67,24 @@ def _inverted(ranges: Ranges) -> Ranges:
     return tuple((low, high) for low, high in zip(lows, highs, strict=True) if low <= high)
 
 
+@cache
+def _other_cases(block: int) -> list[tuple[int, int]]:
+    """Each of 256 code points that has another case, with that one."""
+    letters = map(chr, range(block << 8, block + 1 << 8))
+    pairs = ((letter, other) for letter in letters for other in (letter.lower(), letter.upper()))
+    return [(ord(letter), ord(other)) for letter, other in pairs if other != letter and len(other) == 1]
+
+
 @lru_cache(maxsize=1024)
 def _in_any_case(ranges: Ranges) -> Ranges:
-    # No character above Adlam, at U+1E943, has a case.
-    letters = (chr(point) for low, high in ranges for point in range(low, min(high, 0x1E943) + 1))
-    others = {other for letter in letters for other in (letter.lower(), letter.upper()) if other != letter}
-    return _joined([*ranges, *((ord(other), ord(other)) for other in others if len(other) == 1)])
+    others = (
+        (other, other)
+        for low, high in ranges
+        for block in range(low >> 8, (min(high, _LAST_CASED) >> 8) + 1)
+        for letter, other in _other_cases(block)
+        if low <= letter <= high and not low <= other <= high
+    )
+    return _joined([*ranges, *others])
 
 
 def _only(character: str) -> Ranges:
@@ -86,13 +99,17 @@ _HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
 _QUANTIFIERS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
+def _count(digits: str) -> int:
+    return int(digits.lstrip("0")[:9] or 0)  # enough to know that it is too large
+
+
 def _between(word_before: bool, word_after: bool) -> Node:
     sides = ((word_before, True), (word_after, False))
     return Series(tuple(Look(_SETS["w" if word else "W"], behind, not word) for word, behind in sides))
 
 
 _ANCHORS: dict[str, Node] = {
-    "^": Look(_only("\n"), True, True),
+    "^": Look(_only("\n") + _only("\r"), True, True),
     "$": Look(_only("\n") + _only("\r"), False, True),
     r"\A": Look((), True, True),
     r"\Z": Look((), False, True),
@@ -101,10 +118,11 @@ _ANCHORS: dict[str, Node] = {
     r"\B": Choice((_between(True, True), _between(False, False))),
 }
 _ANCHOR = re.compile("|".join(map(re.escape, _ANCHORS)))
-_QUANTIFIER = re.compile(r"[*+?]|\{(?=[0-9,])([0-9]{0,9})(,?)([0-9]{0,9})\}")
+_QUANTIFIER = re.compile(r"[*+?]|\{(?=[0-9,])([0-9]*)(,?)([0-9]*)\}")
 _GLOBAL_FLAGS = re.compile(r"\(\?([aimsx]+)\)")
 _GROUP = re.compile(r"\((?!\?)|\(\?(?:P?<\w+>|(?P<look><?[=!])|(?P<on>[aimsx]*)(?:-(?P<off>[imsx]+))?:)")
-_LAYOUT = re.compile(r"(?:\s|#.*)*")
+_LAYOUT = re.compile(r"(?:\s|#.*)*", re.ASCII)
+_POSIX_CLASS = re.compile(r"\[:[a-z]+:\]")
 _RANGE_DASH = re.compile(r"-(?=[^\]])")
 
 
@@ -171,8 +189,8 @@ class _Parser:
             self.fail("lazy and possessive repeats are not supported: the longest match wins, so use a set like [^x]*")
         if quantifier[0] in _QUANTIFIERS:
             return Repeat(part, *_QUANTIFIERS[quantifier[0]])
-        least = int(quantifier[1] or 0)
-        most = int(quantifier[3]) if quantifier[3] else None if quantifier[2] else least
+        least = _count(quantifier[1])
+        most = _count(quantifier[3]) if quantifier[3] else None if quantifier[2] else least
         if most is not None and most < least:
             self.fail("a repeat's maximum is below its minimum")
         if (most or least) > MAX_REPEAT:
@@ -215,7 +233,7 @@ class _Parser:
         negated = self.skip("^")
         members: list[Ranges] = []
         while not (members and self.skip("]")):
-            if self.pattern.startswith("[:", self.at) and self.pattern[self.at + 2 :].partition(":]")[0].isalpha():
+            if _POSIX_CLASS.match(self.pattern, self.at):
                 self.fail("POSIX classes such as [:digit:] are not supported")
             member = self.member()
             if self.take(_RANGE_DASH):

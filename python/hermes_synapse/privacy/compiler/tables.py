@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hermes_synapse.errors import InputError
+from hermes_synapse.errors import InputError, LimitError
 from hermes_synapse.privacy.compiler.alphabet import Alphabet
 from hermes_synapse.privacy.compiler.dfa import Row, determinise
 from hermes_synapse.privacy.compiler.nfa import Budget, Nfa, character_sets
@@ -14,6 +14,7 @@ from hermes_synapse.privacy.compiler.syntax import Node, Ranges, parse
 
 SEARCH = "search"
 MAX_PATTERN_STATES = 20_000
+MAX_LENGTH = 100_000
 REMOVALS = ("nothing", "match", "grown", "before", "attempt")
 
 _NONE = 0xFFFF
@@ -42,6 +43,8 @@ class Rule:
 
 def compile_pattern(kind: str, pattern: str) -> bytes:
     """The tables for one pattern of a user's."""
+    if len(pattern) > MAX_LENGTH:
+        raise LimitError(f"it is longer than {MAX_LENGTH:,} characters; split it in two")
     return compile_rules([Rule(parse(pattern), kind=kind)], [kind], MAX_PATTERN_STATES, built_in=False)
 
 
