@@ -18,7 +18,7 @@ for pattern, text in {}:
     ("cases", "limit"),
     [
         ('[("a{%d}" % n, "a" * 1000) for n in (1000, 1001, 10**30)]', "1,000 at most"),
-        ('[("(b|a" * n + ")+" * n, "ab") for n in (100, 101, 10_000)]', "100 deep"),
+        ('[("(b|a" * n + ")?c" * n, "bc") for n in (100, 101, 10_000)]', "100 deep"),
         ('[("(?x)a".ljust(n), "a") for n in (100_000, 100_001, 10**7)]', "100,000 characters"),
         ('[("".join(map(chr, range(0x4E00, 0x4E00 + n))),) * 2 for n in (127, 128, 1000)]', "127 non-ASCII"),
         pytest.param(

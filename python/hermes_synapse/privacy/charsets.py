@@ -16,6 +16,7 @@ _WESTERN = re.compile(
     f"(?<![^\0-\x7f])(?:([{_LETTER}](?<=[\xc0-\xff]))|((?<=[A-Za-z])(?:[\xdf-\xff]{{2,3}}|Ç[ÃÕ]|[ÄÖÜ]ß))"
     "|[^\0-\x7f\udc80-\udcff])(?![^\0-\x7f])"
 )
+_INNER_ASCII = re.compile(rb"([\0-\x7f])[\0-\x7f]{4,}(?=[\0-\x7f])")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_ASCII = re.compile("[^\0-\x7f]")
 
@@ -53,6 +54,7 @@ class LineJudge:
         self._previous = "cp1252"
 
     def encoding_of(self, line: bytes) -> str:
+        line = _INNER_ASCII.sub(rb"\1", line)  # Only the neighbours of other bytes are evidence.
         self._previous = max(("cp1252", "utf-8", "gb18030", "cp950"), key=lambda name: self._score(line, name))
         return self._previous
 
