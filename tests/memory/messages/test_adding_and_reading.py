@@ -6,8 +6,7 @@ from types import MappingProxyType
 import pytest
 
 from hermes_synapse import InputError, LimitError
-from hermes_synapse.memory.messages import Scope, StoredMessage
-from hermes_synapse.memory.messages import store as store_module
+from hermes_synapse.memory.messages import Scope, StoredMessage, incoming
 from hermes_synapse.text.fence import fence
 from tests.support.stores import bytes_on_disk
 
@@ -82,7 +81,7 @@ def test_an_id_belongs_to_its_session_chat_and_agent(store):
     ],
 )
 def test_a_bad_message_is_named_and_nothing_is_stored(store, monkeypatch, message, complaint):
-    monkeypatch.setattr(store_module, "_WRITTEN_AT_ONCE", 2)
+    monkeypatch.setattr(incoming, "_MESSAGES_AT_ONCE", 2)
     with pytest.raises(InputError, match=f"message 4: .*{complaint}"):
         store.add([*numbered(range(3)), message])
     assert store.count(ALL) == 0
@@ -158,7 +157,7 @@ def test_neighbours_are_those_of_the_same_session(store):
 
 
 def test_a_long_stream_is_stored_whole(store, monkeypatch):
-    monkeypatch.setattr(store_module, "_WRITTEN_AT_ONCE", 700)
+    monkeypatch.setattr(incoming, "_MESSAGES_AT_ONCE", 700)
     assert store.add(iter(numbered(range(2500)))) == range(1, 2501)
     assert ids(store.iterate(ALL)) == list(range(2500))
 
