@@ -1,6 +1,6 @@
 """The main job, from a file of tasks through briefs and agents to traces in skills.db.
 
-For other sizes: python -m benchmarks.targets.main_job [--commands] [--queue memory|SQLite] TASKS...
+At full size, which takes some minutes: python -m benchmarks.targets.main_job 10000 100000 [--commands]
 
 Each run has a fresh process, and a history of 20,000 messages. `benchmarks/suite/main_job.py` describes the job.
 """
@@ -19,7 +19,7 @@ from benchmarks.suite.main_job import QUEUES, run, write_home, write_tasks
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         home = write_home(folder)
-        yield from _measure(home, (10_000, 100_000), "memory", False)
+        yield from _measure(home, (10_000, 30_000), "memory", False)
         yield from _measure(home, (10_000,), "SQLite", False)
         if shutil.which("cat"):
             for queue in QUEUES:

@@ -81,9 +81,10 @@ def test_a_commands_output_may_fill_a_result_and_is_cut_off_far_past_it():
             d.submit("endless").result(PATIENCE)
 
 
-def test_a_small_payload_that_spells_a_huge_one_is_refused_in_little_memory():
-    code = "import hermes_synapse; hermes_synapse.Dispatcher().submit('t', [['x' * 1000] * 100_000] * 100_000)"
-    assert "LimitError: the payload is larger" in run_capped(code, megabytes=128).stderr
+@pytest.mark.parametrize("arguments", ["[['x' * 1000] * 100_000] * 100_000", "'x' * 10**8", "goal='x' * 10**8"])
+def test_a_huge_task_is_refused_without_being_copied(arguments):
+    code = f"import hermes_synapse; hermes_synapse.Dispatcher().submit('t', {arguments})"
+    assert "is larger than the limit" in run_capped(code, megabytes=180).stderr
 
 
 @pytest.mark.slow

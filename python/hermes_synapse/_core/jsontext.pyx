@@ -27,11 +27,14 @@ cdef class Writer:
     def __dealloc__(self):
         PyMem_Free(self.buffer)
 
-    cdef int put(self, const char *data, Py_ssize_t size) except -1:
-        cdef void *larger
-        # Checked as the text grows, since a small value that shares its parts can spell a huge one.
+    cdef int check(self, Py_ssize_t size) except -1:
         if size > self.limit - self.used:
             raise LimitError(f"{self.what} is larger than the limit of {self.limit:,} bytes as JSON")
+        return 0
+
+    cdef int put(self, const char *data, Py_ssize_t size) except -1:
+        cdef void *larger
+        self.check(size)  # As the text grows, since a small value that shares its parts can spell a huge one.
         if self.used + size > self.room:
             larger = PyMem_Realloc(self.buffer, 2 * (self.used + size) + 128)
             if larger == NULL:
@@ -47,6 +50,7 @@ cdef class Writer:
         return self.put(data, size)
 
     cdef int string(self, value) except -1:
+        self.check(len(value))  # Before a copy is made.
         try:
             return self.text(encode_basestring(value))
         except UnicodeEncodeError:  # A lone surrogate has no UTF-8 form, but it has an escape.

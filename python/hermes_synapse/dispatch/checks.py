@@ -25,7 +25,7 @@ def check_name(value: object, what: str) -> str:
 def check_text(value: object, what: str, limit: int) -> str:
     if not isinstance(value, str):
         raise InputError(f"{what} must be a string, not {type(value).__name__}")
-    if len(value) * 4 > limit and len(value.encode(errors="surrogatepass")) > limit:
+    if len(value) > limit or (len(value) * 4 > limit and len(value.encode(errors="surrogatepass")) > limit):
         raise LimitError(f"{what} is larger than the limit of {limit:,} bytes")
     return str.__str__(value)
 

@@ -45,17 +45,30 @@ def _create(connection: sqlite3.Connection) -> None:
         "CREATE INDEX expiries ON tasks (expires) WHERE expires IS NOT NULL",
         "CREATE INDEX batches ON tasks (batch, position) WHERE batch IS NOT NULL",
         "CREATE TABLE vault (n INTEGER PRIMARY KEY, data BLOB)",
-        """CREATE TABLE totals (
-            type TEXT NOT NULL,  -- empty for the whole queue's 'unfinished' and 'position'
-            what TEXT NOT NULL,  -- otherwise a status in which tasks end
-            number INTEGER NOT NULL,
-            PRIMARY KEY (type, what)
-        ) WITHOUT ROWID""",
-        "INSERT INTO totals VALUES ('', 'unfinished', 0), ('', 'position', 0)",
+        "CREATE TABLE totals (unfinished INTEGER NOT NULL, position INTEGER NOT NULL)",
+        "INSERT INTO totals VALUES (0, 0)",
         "CREATE TABLE gates (type TEXT PRIMARY KEY, gate BLOB NOT NULL) WITHOUT ROWID",
         "CREATE TABLE rosters (node TEXT PRIMARY KEY, until REAL NOT NULL, roster BLOB NOT NULL)",
     ):
         connection.execute(statement)
 
 
-FORMAT = Format("task queue", application_id=int.from_bytes(b"HSyQ", "big"), migrations=[_create])
+def _count_endings(connection: sqlite3.Connection) -> None:
+    """Keep the number of ended tasks of each type, so that counting need not read them."""
+    unfinished, position = connection.execute("SELECT unfinished, position FROM totals").fetchall()[0]
+    connection.execute("DROP TABLE totals")
+    connection.execute(
+        """CREATE TABLE totals (
+            type TEXT NOT NULL,  -- empty for the whole queue's 'unfinished' and 'position'
+            what TEXT NOT NULL,  -- otherwise a status in which tasks end
+            number INTEGER NOT NULL,
+            PRIMARY KEY (type, what)
+        ) WITHOUT ROWID"""
+    )
+    connection.execute("INSERT INTO totals VALUES ('', 'unfinished', ?), ('', 'position', ?)", (unfinished, position))
+    connection.execute(
+        f"INSERT INTO totals SELECT type, status, count(*) FROM tasks WHERE stage >= {ENDED} GROUP BY type, status"
+    )
+
+
+FORMAT = Format("task queue", application_id=int.from_bytes(b"HSyQ", "big"), migrations=[_create, _count_endings])
