@@ -42,7 +42,9 @@ def fetch_python(version: str, platform: str = "linux-64") -> Path:
         # Naming the ABI keeps the solver from choosing a free-threaded build.
         packages = [f"python={version}", f"python_abi={version}=*_cp{version.replace('.', '')}"]
         source = ["--override-channels", "--channel", "conda-forge", "--platform", platform]
-        run("micromamba", "create", "--quiet", "--yes", "--no-pyc", "--prefix", prefix, *source, *packages)
+        # Recent builds ask for a version of macOS, which the solver cannot find out here.
+        env = os.environ | {"CONDA_OVERRIDE_OSX": "15.0"}
+        run("micromamba", "create", "--quiet", "--yes", "--no-pyc", "--prefix", prefix, *source, *packages, env=env)
         complete.touch()
     return prefix
 
