@@ -23,10 +23,6 @@ FLAT_LOOKUP = -2  # in place of a library's number: whoever has the symbol when 
 CODE_DIRECTORY = 0xFADE0C02
 
 
-def parse(data: bytes) -> lief.MachO.Binary:
-    return lief.MachO.parse(data).take(0)
-
-
 def exports(binary: lief.MachO.Binary) -> set[str]:
     return {symbol.name for symbol in binary.exported_symbols}
 
@@ -48,7 +44,7 @@ def signature_holds(data: bytes, binary: lief.MachO.Binary) -> bool:
 
 
 def module_faults(name: str, data: bytes, processor: str, system: tuple[int, int], python: set[str]) -> Iterator[str]:
-    binary = parse(data)
+    binary = lief.parse(data)
     if binary.header.cpu_type != PROCESSORS[processor][1]:
         yield f"is for the processor {binary.header.cpu_type.name}"
     minimum = tuple(binary.build_version.minos if binary.has_build_version else binary.version_min.version)[:2]
@@ -75,7 +71,7 @@ def faults(wheel: Path) -> Iterator[str]:
         sys.exit(f"{wheel} is not named like a wheel for macOS")
     version, system, processor = python_version(wheel), (int(tag[1]), int(tag[2])), tag[3]
     interpreter = fetch_python(version, PROCESSORS[processor][0]) / "bin" / f"python{version}"
-    python = exports(parse(interpreter.read_bytes()))
+    python = exports(lief.parse(interpreter.read_bytes()))
     modules = {Path(name).name: data for name, data in read(wheel).items() if name.endswith(".so")}
     if not modules:
         yield "it holds no module"
