@@ -21,6 +21,8 @@ function(add_cross_module name source)
     target_link_options(${name} PRIVATE -static)
   endif()
   target_include_directories(${name} PRIVATE "${SYNAPSE_TARGET_INCLUDE}")
+  # Cython uses __FILE__, which would put the build folder's path into the module.
+  target_compile_options(${name} PRIVATE "-fmacro-prefix-map=${SYNAPSE_GENERATED}/=")
   target_link_options(${name} PRIVATE -s)
   set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "${SYNAPSE_TARGET_SUFFIX}")
 endfunction()

@@ -80,4 +80,5 @@ def faults(wheel: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    lief.logging.disable()  # It logs a harmless read error for each module that zig has linked.
     report(faults, __doc__)
