@@ -3,7 +3,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from hermes_synapse import InputError
-from hermes_synapse._base.times import local_time, to_seconds, utc_time
+from hermes_synapse._base.times import from_iso, local_time, to_seconds, utc_time
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=timezone.utc)
 
@@ -28,3 +28,17 @@ def test_every_time_that_is_accepted_can_be_shown(year):
     assert utc_time(seconds).isoformat() == moment.isoformat()
     assert local_time(seconds) == moment
     assert local_time(seconds, timezone(timedelta(hours=8))).hour == 8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [" 2026-01-01t12:00z", "20260101T120000Z", "2026-01-01 13:00:00.0 +0100", "2026-01-01T09:00:00,000000001-03"],
+)
+def test_an_iso_time_reads_the_same_on_every_python(text):
+    assert from_iso(text) == NOON
+
+
+@pytest.mark.parametrize("text", ["", "soon", "2026-13-01T12:00Z"])
+def test_what_is_no_iso_time_is_refused(text):
+    with pytest.raises(ValueError):
+        from_iso(text)
