@@ -5,13 +5,16 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
 from hermes_synapse.cron.watchdog.probe import diagnose
 from hermes_synapse.cron.watchdog.tunnel import Tunnel
+from tests.support.nats import free_ports
 from tests.support.platforms import SLOWDOWN
-from tests.support.programs import run_cli
+from tests.support.programs import CLI, run_cli
+from tests.support.tasks import is_running
 from tests.support.tunnels import TunnelRig, eventually
 
 
@@ -76,6 +79,30 @@ def test_a_refused_login_is_explained_without_its_names(rig):
     rig.start()
     eventually(lambda: "status 255: the server refused the login" in rig.log())
     assert_names_nothing(rig)
+
+
+def test_any_program_is_replaced_when_it_dies_and_ends_with_a_killed_watchdog(tmp_path):
+    serve = """if True:
+        import http.server, os, socketserver, sys
+        socketserver.TCPServer.allow_reuse_address = True
+        server = socketserver.TCPServer(("127.0.0.1", int(sys.argv[1])), http.server.SimpleHTTPRequestHandler)
+        open(f"{os.getpid()}.pid", "w").close()
+        server.serve_forever()"""
+
+    def running():
+        return [pid for file in tmp_path.glob("*.pid") if is_running(pid := int(file.stem))]
+
+    (port,) = free_ports(1)
+    command = [*CLI, "watchdog", "--url", f"http://127.0.0.1:{port}/", "--", sys.executable, "-c", serve, str(port)]
+    with subprocess.Popen(command, cwd=tmp_path) as watchdog:
+        try:
+            first = eventually(running)[0]
+            with suppress(OSError):  # On a busy machine the watchdog may have been first.
+                os.kill(first, signal.SIGTERM)
+            eventually(lambda: set(running()) - {first})
+        finally:
+            watchdog.kill()
+    eventually(lambda: not running())
 
 
 def test_error_10013_points_to_a_vpn_or_firewall():

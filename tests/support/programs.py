@@ -18,6 +18,8 @@ def run_cli(*arguments, stdin="", **options):
     """Run `hermes-synapse` in a process of its own. Streams are bytes if `stdin` is, and text otherwise."""
     encoding = None if isinstance(stdin, bytes) else "utf-8"
     command = [*CLI, *map(str, arguments)]
+    if "env" in options and os.name == "nt":  # Without it, Windows gives a process no sockets.
+        options["env"] = {"SYSTEMROOT": os.environ["SYSTEMROOT"], **options["env"]}
     timeout = 240 * SLOWDOWN
     return subprocess.run(command, input=stdin, capture_output=True, encoding=encoding, timeout=timeout, **options)
 

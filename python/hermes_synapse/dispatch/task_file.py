@@ -1,12 +1,12 @@
 """Reads a TASKS file: JSON Lines, or the same objects as a JSON array or spread over several lines."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import PurePath
 from typing import Any, cast
 
 from hermes_synapse._base.json_records import read_records, unique_keys
 from hermes_synapse._base.settings import setting_name
+from hermes_synapse._base.times import from_iso
 from hermes_synapse._core.jsontext import encode
 from hermes_synapse.dispatch.checks import check_name, check_text
 from hermes_synapse.dispatch.options import TaskOptions, make_template
@@ -76,7 +76,7 @@ def parse_option(name: str, value: object) -> object:
         if name in ("retries", "timeout"):
             return value  # The option's own check says what it wants.
     try:
-        moment = datetime.fromisoformat(value.strip().upper().replace("Z", "+00:00"))
+        moment = from_iso(value)
         if moment.utcoffset() is not None:
             return moment.timestamp()
     except (ValueError, OverflowError):
