@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 from functools import cache
 from typing import NamedTuple
 
-from hermes_synapse._base.times import local_time
+from hermes_synapse._base.times import from_iso, local_time
 from hermes_synapse.errors import InputError
 from hermes_synapse.text import _calendar
 from hermes_synapse.text._languages import CODES, lines, pairs, section
@@ -219,7 +219,7 @@ def parse_since(text: str, now: float | None = None, zone: tzinfo | None = None)
         return now - seconds
     if re.match(r"\s*\d{4}-\d\d-\d\d[Tt ]\d", text):
         try:
-            moment = datetime.fromisoformat(text.strip().upper().replace("Z", "+00:00"))
+            moment = from_iso(text)
             return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         except (OSError, ValueError, OverflowError) as error:
             raise InputError(f"{text!r} is not a valid time: {error}") from None

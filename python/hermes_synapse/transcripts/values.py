@@ -1,9 +1,10 @@
 """Values as hosts store them: loosely typed, and different from one version to the next."""
 
 import json
-from datetime import datetime, timezone
+from datetime import timezone
 from typing import Any
 
+from hermes_synapse._base.times import from_iso
 from hermes_synapse.transcripts.model import UNDATED
 
 LATEST_SECONDS = 1e11
@@ -44,7 +45,7 @@ def as_seconds(value: Any) -> float:
         seconds = float(value)
     except (TypeError, ValueError, OverflowError):
         try:
-            moment = datetime.fromisoformat(str(value).strip().upper().replace("Z", "+00:00"))
+            moment = from_iso(str(value))
         except ValueError:
             return UNDATED
         seconds = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, TypeVar
 
 from hermes_synapse._base.json_records import read_records
 from hermes_synapse._base.settings import convert, setting_name
-from hermes_synapse._base.times import to_seconds
+from hermes_synapse._base.times import from_iso, to_seconds
 from hermes_synapse.config import LOCAL_PEER, parse_peer
 from hermes_synapse.errors import InputError, LimitError
 from hermes_synapse.memory import arguments
@@ -108,7 +107,7 @@ class Line:
                 value = float(value)
             except ValueError:
                 with suppress(ValueError):
-                    value = datetime.fromisoformat(value.strip().upper().replace("Z", "+00:00"))
+                    value = from_iso(value)
         if isinstance(value, str):
             raise InputError(f"`{field}` must be Unix seconds, or a time such as 2026-05-28T09:30:00+01:00")
         # Twice, since a date in the year 1 or 9999 can lie outside the range of seconds.
