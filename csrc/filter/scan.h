@@ -54,8 +54,8 @@ typedef struct {
 } syn_piece;
 
 /* Merges the findings of `text` into the caller's `findings`. `piece` is NULL for a whole text; a stream gives the same
- * findings wherever it is cut. `sieves` has one for each layer, which no other thread may be using; with NULL the findings
- * are the same, but slower. False if memory is short. */
+ * findings wherever it is cut. `sieves` has one for each layer, which no other thread may be using; with NULL the
+ * findings are the same, but come slower. False if memory is short. */
 bool syn_scan(const syn_filter *filter, syn_sieve *sieves, syn_text text, syn_piece *piece, syn_findings *findings);
 
 #endif

@@ -35,7 +35,8 @@ typedef struct syn_sieve_table {
     row_name first[256]; /* by the class before a start */
     row_name buckets[BUCKETS];
     size_t row_count, capacity, starts_when_full;
-    _Alignas(LINE) uint8_t lines[];
+    uint8_t padding[LINE - 3 * sizeof(size_t)]; /* so that the rows begin with a cache line */
+    uint8_t lines[];
 } table;
 
 _Static_assert(sizeof(row) <= ROW_LINES * LINE && BUILT_IN_ROWS * ROW_LINES <= UINT16_MAX, "a row_name names any row");
@@ -78,7 +79,8 @@ static row_name row_for(table *t, const syn_chain *chain) {
 }
 
 /* Follows a start step by step, filling in what is unknown. Returns how far it read, or KEPT. */
-static uint16_t learn(table *t, const syn_automaton *a, const uint8_t *symbols, size_t at, size_t limit, uint8_t before) {
+static uint16_t learn(table *t, const syn_automaton *a, const uint8_t *symbols, size_t at, size_t limit,
+                      uint8_t before) {
     if (t->first[before] == UNKNOWN) {
         syn_chain chain = syn_chain_start(a, before);
         t->first[before] = row_for(t, &chain);

@@ -1,7 +1,7 @@
 /* Drops the starts at which an attempt would find nothing, which is nearly all that pass the prefilter.
  *
- * There are too many chains (see chain.h) to list ahead of time, but text meets few. A sieve keeps the steps that it has
- * met in a plain matrix of bounded size. What it remembers changes the speed, never the findings. */
+ * There are too many chains (see chain.h) to list ahead of time, but text meets few. A sieve keeps the steps that it
+ * has met in a plain matrix of bounded size. What it remembers changes the speed, never the findings. */
 #ifndef SYNAPSE_FILTER_SIEVE_H
 #define SYNAPSE_FILTER_SIEVE_H
 
@@ -10,7 +10,8 @@
 
 #include "filter/automaton.h"
 
-/* All zeros is an empty sieve. It serves one automaton and one thread at a time, and owns memory until syn_sieve_clear. */
+/* All zeros is an empty sieve. It serves one automaton and one thread at a time, and owns memory until
+ * syn_sieve_clear. */
 typedef struct {
     void *memory;
     struct syn_sieve_table *table;
