@@ -133,8 +133,9 @@ class File:
         connection = pool.take()
         relaxed = self._flushes and True not in [job.flush for job in jobs]
         try:
-            if connection is not self._tuned:
+            if connection is not self._tuned and not self._flushes:
                 # The default counts pages, so with small ones it would flush both files every hundred commits.
+                # At FULL a short WAL is better: flushes are slower for as long as it grows.
                 [(page_size,)] = pool.patiently(connection, "PRAGMA page_size").fetchall()
                 connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_BYTES // page_size}").fetchall()
                 self._tuned = connection
