@@ -4,6 +4,7 @@ import importlib
 import os
 import platform
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,9 @@ _PORTABLE = MUSL or (_INTEL_MAC and sys.version_info >= (3, 14))
 
 
 def import_unportable(name):
-    """Import onnxruntime or re2. Its absence skips the test only on a platform that lacks wheels."""
+    """Import onnxruntime or re2. The test is skipped only on a platform where that cannot be done."""
+    if name == "onnxruntime" and platform.machine() == "aarch64" and "vendor_id" in Path("/proc/cpuinfo").read_text():
+        pytest.skip("onnxruntime crashes when qemu shows it the /proc/cpuinfo of an x86-64 machine")
     if _PORTABLE:
         return pytest.importorskip(name, reason=f"{name} is left out here, because some wheels are lacking")
     return importlib.import_module(name)
