@@ -21,6 +21,7 @@ from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.cron.watchdog.loop import WatchdogSettings
 from hermes_synapse.dispatch.node import Settings
 from hermes_synapse.dispatch.options import TaskOptions
+from hermes_synapse.hosts import hermes
 from hermes_synapse.hosts.hermes.settings import PluginSettings
 from hermes_synapse.hosts.mcp.tasks import TASK_TOOLS
 from hermes_synapse.hosts.tool_schemas import TOOLS
@@ -120,6 +121,7 @@ def _handed_out(owner):
 
 def _python():
     public = {name: getattr(hermes_synapse, name) for name in hermes_synapse.__all__}
+    public["hosts.hermes.router"] = hermes.router
     seen = [value for value in public.values() if _ours(value) or inspect.isroutine(value)]
     for name, value in public.items():
         if _ours(value):

@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict
 
 from hermes_synapse._base.files import read_text, write_private
+from hermes_synapse._base.times import from_iso
 from hermes_synapse.context.topics.reading import Reading, read_turn
 from hermes_synapse.errors import StorageError
 from hermes_synapse.privacy import Redactor
@@ -139,4 +139,4 @@ def _notes(loaded: object) -> dict[str, str]:
 
 
 def _seconds(time: str | float) -> float:
-    return datetime.fromisoformat(time.replace("Z", "+00:00")).timestamp() if isinstance(time, str) else float(time)
+    return from_iso(time).timestamp() if isinstance(time, str) else float(time)
