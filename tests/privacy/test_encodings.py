@@ -114,3 +114,14 @@ def test_any_bytes_come_back_when_nothing_is_removed():
     for opening in (b"", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0", b"\xef\xbb\xbf") * 60:
         data = opening + rng.randbytes(rng.choice([0, 1, 3, 30, 600]))
         assert redacted(data, rng.randint(1, 99), redactor) == data
+
+
+@pytest.mark.parametrize("filler", [0, 1, 400])
+@pytest.mark.parametrize(("own", "appended"), [("utf-8", "utf-16-le"), ("utf-16-le", "utf-8")])
+def test_a_part_appended_in_another_width_is_searched(own, appended, filler):
+    first = "\ufeff" * (own != "utf-8") + "one ordinary line\r\n" * filler + "DB_PASSWORD=Falcon2041\r\n"
+    for second in ("ok\r\nthe password is Heron20417\r\nsent to ana@mailbox.org", "password=Heron20417\r\n" * 20):
+        assert "[REDACTED:" in redact(second)
+        for size in (1, 2, 3, 7, 4096):
+            expected = redact(first).encode(own) + redact(second).encode(appended)
+            assert redacted(first.encode(own) + second.encode(appended), size) == expected

@@ -25,6 +25,8 @@ def wide_encoding(sample: bytes) -> str | None:
     """Which UTF-16 or UTF-32 a file that begins with `sample` is in, if any."""
     encoding, mark = sniff_encoding(sample)
     if not mark:
+        if _opens_with_narrow_lines(sample):
+            return None
         for wide in ("utf-32-le", "utf-32-be"):
             if len(sample) >= 8 and _share(sample, wide, lambda c: c not in "\0\ufffd") >= 0.9:
                 return wide
@@ -71,6 +73,14 @@ class LineJudge:
         if encoding == "utf-8":  # seldom valid by chance, and often damaged
             return score + 1.75 * (len("".join(characters).encode(errors="ignore")) - undecoded / 2)
         return score + 2 * sum(map(_common_chinese().__contains__, characters)) - 2 * undecoded
+
+
+def _opens_with_narrow_lines(sample: bytes) -> bool:
+    """Such a file is narrow, however much UTF-16 has been appended to it."""
+    opening, nul, _ = sample.partition(b"\0")
+    lines = opening[: opening.rfind(b"\n") + 1]
+    is_utf_8 = "\ufffd" not in lines.decode(errors="replace")
+    return bool(nul) and len(lines) >= 8 and is_utf_8 and is_clearly_narrow(lines)
 
 
 def _share(sample: bytes, encoding: str, is_ordinary: Callable[[str], bool]) -> float:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from hermes_synapse._core.scanner import Stream
+from hermes_synapse._core.scanner import Scanner, Stream
 from hermes_synapse.privacy.charsets import SAMPLE_SIZE, LineJudge, decode, is_clearly_narrow, wide_encoding
 from hermes_synapse.privacy.redactor import Redactor
+from hermes_synapse.privacy.strays import STRAYS, redact_strays
 
 _LONG_LINE = 1 << 16  # is judged in parts of at least this size
 
@@ -32,10 +33,13 @@ def redact_encoded(redactor: Redactor, blocks: Iterable[bytes]) -> Iterator[byte
     encoding = wide or "utf-8"
     if head.startswith(mark := "\ufeff".encode(encoding)):
         yield mark
-    blocks = chain([head.removeprefix(mark)], blocks)
-    scanner = redactor._scanner
-    batches = _wide_pieces(blocks, wide) if wide else _narrow_pieces(blocks, LineJudge(scanner.named_characters()))
+    output = _redacted(redactor._scanner, chain([head.removeprefix(mark)], blocks), wide)
+    yield from redact_strays(redactor._scanner, output, STRAYS[encoding]) if encoding in STRAYS else output
 
+
+def _redacted(scanner: Scanner, blocks: Iterable[bytes], wide: str | None) -> Iterator[bytes]:
+    encoding = wide or "utf-8"
+    batches = _wide_pieces(blocks, wide) if wide else _narrow_pieces(blocks, LineJudge(scanner.named_characters()))
     stream, source = Stream(scanner), _Source()
 
     def written(text: str, last: bool) -> bytes:
