@@ -8,6 +8,7 @@ from hermes_synapse import InputError
 from hermes_synapse.memory import Memory
 from tests.support.embedder import SMALL_MODEL
 from tests.support.memories import configured, tell, texts
+from tests.support.platforms import import_unportable
 
 # Model-labelled: what a person says, and questions with a word of the fact that should come first.
 PEOPLE = {
@@ -248,6 +249,7 @@ def test_proactive_recall_does_not_repeat_itself_or_the_message(hermes_home):
 
 
 def test_the_embed_setting_reaches_search(hermes_home):
+    import_unportable("onnxruntime")
     with configured(hermes_home, f"embed: {{enabled: true, model: {SMALL_MODEL}}}") as memory:
         memory.add_messages([{"text": "The physician prescribed antibiotics"}, {"text": "We repainted the fence"}])
         assert texts(memory.search("doctor medicine", k=1)) == ["The physician prescribed antibiotics"]
