@@ -46,6 +46,14 @@ def test_a_worker_that_takes_one_task_at_a_time_is_never_held_off(bursting):
     assert len(bursting.claim("t", "", 1, Offer("a", 30)).records) == 1
 
 
+def test_a_worker_that_has_emptied_the_lane_during_a_pause_hears_of_the_next_task(bursting, stirs):
+    assert not bursting.claim("t", "", 100, Offer("a", 30)).records
+    assert len(bursting.claim("t", "", 7, Offer("a", 30)).records) == 5
+    stirs.clear()
+    add(bursting, 1)
+    assert stirs
+
+
 def test_all_run_in_order_though_no_one_asks_for_a_result(tmp_path):
     ran = []
     with Dispatcher(url_of(tmp_path / "q.db") + "?synchronous=normal") as d:

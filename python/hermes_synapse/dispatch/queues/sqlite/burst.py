@@ -32,7 +32,10 @@ class Burst:
 
     def pause(self, type: str, target: str, limit: int) -> float:
         """The seconds for which a worker that would claim `limit` tasks should hold off. Never twice in a row."""
-        if limit < _LEAST_BUNDLE or self._lane != (type, target):
+        if self._lane != (type, target):
+            return 0.0
+        if limit < _LEAST_BUNDLE:
+            self._resumes_at = 0.0  # This claim's answer replaces the time at which the workers were to come back.
             return 0.0
         now = time.perf_counter()
         if now >= self._resumes_at:
