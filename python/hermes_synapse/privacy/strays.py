@@ -1,6 +1,7 @@
 """Finds secrets in the parts of a file that a program appended in another width, as PowerShell's `>>` does.
 
-This is a second pass over the output of the first, so a wrong guess here cannot hide a secret from that.
+This is a second pass over the output of the first, so a wrong guess here cannot hide a secret from that. It looks at
+the shape of the bytes, where `a` is text and `0` is NUL: a plain search in that is far quicker than a pattern.
 """
 
 import re
@@ -9,48 +10,51 @@ from typing import NamedTuple
 
 from hermes_synapse._core.scanner import Scanner, Stream
 
+_LEAST_BYTES = 8
+_ASCII = {*b"\t\n\r", *range(0x20, 0x7F)}
+
 
 class Stray(NamedTuple):
     """Text that stands out from its file by its NULs, or by having none."""
 
     encoding: str
-    width: int
-    run: re.Pattern[bytes]
-    start: re.Pattern[bytes]
-    """Enough of a run, or what may become that in the next block."""
-    sign: bytes
-    """No block without it holds a start."""
+    character: bytes
+    """The shape of one."""
+    shapes: bytes
+    """By byte."""
 
 
-_ASCII, _LATIN = rb"[\t\n\r -~]", rb"[\t\n\r -~\xa0-\xff]"
+def _shapes(text: set[int]) -> bytes:
+    return b"0" + b"".join(b"a" if byte in text else b"." for byte in range(1, 256))
+
 
 STRAYS = {
-    "utf-8": Stray(
-        "utf-16-le",
-        2,
-        re.compile(rb"(?:%b\0)*" % _LATIN),
-        re.compile(rb"(?:%b\0){4}|(?:%b\0)+%b?\Z" % (_LATIN, _LATIN, _LATIN)),
-        b"\0",
-    ),
-    "utf-16-le": Stray("ascii", 1, re.compile(rb"%b*" % _ASCII), re.compile(rb"%b{8}|%b+\Z" % (_ASCII, _ASCII)), b""),
+    "utf-8": Stray("utf-16-le", b"a0", _shapes({*_ASCII, *range(0xA0, 0x100)})),
+    "utf-16-le": Stray("ascii", b"a", _shapes(_ASCII)),
 }
 """By the encoding of the file."""
 
 
 def redact_strays(scanner: Scanner, blocks: Iterable[bytes], stray: Stray) -> Iterator[bytes]:
+    width, run = len(stray.character), re.compile(b"(?:%b)*" % stray.character)
     stream, held = None, b""
     for block in blocks:
         data, held, at, output = held + block, b"", 0, []
+        if stream is None and width > 1 and b"\0" not in data:  # the usual case
+            yield data
+            continue
+        shape = data.translate(stray.shapes)
         while True:
             if stream is None:
-                if data.find(stray.sign, at) < 0 or not (found := stray.start.search(data, at)):
+                if (start := _next_run(shape, at, stray.character)) is None:
                     break
-                output.append(data[at : found.start()])
-                stream, at = Stream(scanner), found.start()
-            run = stray.run.match(data, at)
-            assert run
-            at, is_over = run.end(), len(data) - run.end() >= stray.width
-            output.append(stream.feed(run[0].decode(stray.encoding), is_over).encode(stray.encoding))
+                output.append(data[at:start])
+                stream, at = Stream(scanner), start
+            found = run.match(shape, at)
+            assert found
+            text, at = data[at : found.end()].decode(stray.encoding), found.end()
+            is_over = len(data) - at >= width
+            output.append(stream.feed(text, is_over).encode(stray.encoding))
             if not is_over:
                 held, at = data[at:], len(data)
                 break
@@ -58,3 +62,12 @@ def redact_strays(scanner: Scanner, blocks: Iterable[bytes], stray: Stray) -> It
         yield b"".join([*output, data[at:]])
     if stream:
         yield stream.feed("", True).encode(stray.encoding) + held
+
+
+def _next_run(shape: bytes, at: int, character: bytes) -> int | None:
+    """Where a run begins that is long enough, or may become so in the next block."""
+    opening = character * (_LEAST_BYTES // len(character))
+    if (start := shape.find(opening, at)) >= 0:
+        return start
+    last = range(max(at, len(shape) - _LEAST_BYTES), len(shape) - len(character) + 1)
+    return next((start for start in last if opening.startswith(shape[start:])), None)
