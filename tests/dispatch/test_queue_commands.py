@@ -163,6 +163,13 @@ def test_options_reach_the_task(d):
     assert run("submit", "t").stdout != run("submit", "t").stdout
 
 
+def test_a_task_that_is_due_after_the_calendar_ends_is_shown(d):
+    d.submit("t", id="x", backoff=1e15)
+    task = d.claim("t", agent="a")
+    d.fail("x", task.token, "no")
+    assert f"{d.info('x').due_at:.0f}" in run("tasks", "show", "x").stdout
+
+
 def test_dead_letters_are_listed_and_retried(d):
     worker = d.worker("t", broken)
     handles = d.submit_many("t", [1, 2], retries=0)

@@ -85,10 +85,17 @@ def show(id: str, queue: str | None, store: Path | None, as_json: bool) -> None:
         return
     for name, value in fields.items():
         if name.endswith("_at") and value:
-            click.echo(f"{name + ':':<13}{local_time(value).isoformat(' ', 'seconds')}")
+            click.echo(f"{name + ':':<13}{_moment(value)}")
         elif value not in (None, "") and value is not False:
             plain = isinstance(value, str) and value.isprintable()
             click.echo(f"{name + ':':<13}{value if plain else json.dumps(value, ensure_ascii=False)}")
+
+
+def _moment(seconds: float) -> str:
+    try:
+        return local_time(seconds).isoformat(" ", "seconds")
+    except OverflowError:  # A backoff may end after the calendar does.
+        return f"{seconds:.0f}"
 
 
 @command.command()
