@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.measure import Row, at_most
-from tests.support.tunnels import TunnelRig, eventually
+from tests.support.tasks import eventually
+from tests.support.tunnels import TunnelRig
 
 ROUNDS = 5
 

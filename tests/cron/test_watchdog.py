@@ -14,8 +14,8 @@ from hermes_synapse.cron.watchdog.tunnel import Tunnel
 from tests.support.nats import free_ports
 from tests.support.platforms import SLOWDOWN
 from tests.support.programs import CLI, run_cli
-from tests.support.tasks import is_running
-from tests.support.tunnels import TunnelRig, eventually
+from tests.support.tasks import eventually, is_running
+from tests.support.tunnels import TunnelRig
 
 
 @pytest.fixture

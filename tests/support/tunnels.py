@@ -6,7 +6,6 @@ import os
 import shlex
 import socket
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -14,14 +13,7 @@ from pathlib import Path
 from hermes_synapse.cron.watchdog import Probe
 from tests.support.loopback import LoopbackServer
 from tests.support.programs import CLI, find_program
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
+from tests.support.tasks import eventually
 
 
 def _free_port():
