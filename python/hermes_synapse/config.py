@@ -99,7 +99,7 @@ class Config:
         path = self.store_path(name)
         if path is None:
             raise InputError(
-                "persistence is off, so nothing would be kept. Switch it on with --store DIR, with "
+                "persistence is off, so there is no store. Switch it on with --store DIR, with "
                 f"HERMES_PERSISTENCE_ENABLED=true, or with `persistence: true` in {self.home / SETTINGS_FILE}"
             )
         return path

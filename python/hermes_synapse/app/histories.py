@@ -124,7 +124,7 @@ def left_out(people: People, audience: Audience, agent: str, config: Config) -> 
         notes.append(f"left out the conversations of {', '.join(others[:_NAMED_PEERS])}{more}")
         if audience.peers == audience.owner:
             notes[0] += (
-                f". If one of them is you, link it: write `owner: [PEER]` in {config.home / SETTINGS_FILE}. "
+                f". If one of them is you, add it to the list `owner: [PEER, ...]` in {config.home / SETTINGS_FILE}. "
                 "To use one just this time, pass --peer PEER"
             )
     if agents := sorted({name for name, _ in people} - {agent}):

@@ -26,10 +26,12 @@ def queue_url(given: str | None, store: Path | None, config: Config) -> str:
     if url is None:
         url = _configured_url(config)
     if url is None:
-        try:
-            return url_of(config.require_store_path(QUEUE_FILE))
-        except InputError as error:
-            raise InputError(f"there is no queue. Name one with --queue URL; otherwise {error}") from None
+        if (path := config.store_path(QUEUE_FILE)) is None:
+            raise InputError(
+                "there is no queue. Name one with --queue sqlite:///tasks.db or HERMES_SYNAPSE_QUEUE, "
+                "or switch persistence on with --store DIR or HERMES_PERSISTENCE_ENABLED=true"
+            )
+        return url_of(path)
     if url.lower().startswith("memory://"):
         raise InputError("no other process could see a queue in memory: use sqlite:///tasks.db or nats://host:4222")
     return url

@@ -12,7 +12,7 @@ store_option = click.option(
     "--store",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Keep the databases in DIR. This switches persistence on.",
+    help="The folder of the databases, in place of the Hermes home. This switches persistence on.",
 )
 
 source_option = click.option(

@@ -26,9 +26,9 @@ Measured just now, with agents that answer at once
   Broadcast to {AGENTS} agents          {report.deliveries_per_second:>12,.0f}   deliveries/s
   Secret filter                    {report.filtered_bytes_per_second / 1e6:>12,.0f}   MB/s
 
-Now try it on your own Hermes home, which is only read:
-  hermes-synapse brief "what are we working on?" --from ~/.hermes
-  hermes-synapse dispatch tasks.jsonl --agent "review=python worker.py" --from ~/.hermes
+Now try it on your own Hermes home, which is only read (for OpenClaw, add --from ~/.openclaw):
+  hermes-synapse brief "what are we working on?"
+  hermes-synapse dispatch tasks.jsonl --agent "review=python worker.py"
 
 A line of tasks.jsonl is {{"type": "review", "goal": "...", "payload": ...}}. The worker gets the task and its brief as
 JSON on stdin, and prints its result.""")

@@ -75,7 +75,7 @@ def command(
         lease=lease,
     )
     if queue and not (no_brief or source or peers or tokens):
-        note("others can read a shared queue, so its tasks are briefed only if you pass --from")
+        note("others can read a shared queue, so its tasks are briefed only with --from, --peer or --tokens")
         no_brief = True
     config = with_store(config_for(None if source is None else open_source(source)), store)
     briefer = None if no_brief else open_briefer(source, peers, tokens, config)

@@ -20,8 +20,10 @@ class ReportSettings:
     urgent_words: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.tokens < 300 or self.hits < 0:
-            raise InputError("a report needs at least 300 tokens, and report.hits must not be negative")
+        if self.tokens < 300:
+            raise InputError(f"a report needs at least 300 tokens, not {self.tokens}")
+        if self.hits < 0:
+            raise InputError("report.hits must not be negative")
 
     def zone(self, config: Config) -> ZoneInfo | None:
         return zone_named(self.timezone) if self.timezone else host_zone(config)

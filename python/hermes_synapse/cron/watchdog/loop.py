@@ -42,7 +42,7 @@ class WatchdogSettings:
 
     def probe(self) -> Probe:
         if not self.url:
-            raise InputError("the watchdog needs a health endpoint: set watchdog.url, or pass --url")
+            raise InputError("the watchdog needs a health endpoint: set watchdog.url, or run `watchdog --url URL`")
         return Probe(self.url, self.timeout)
 
     def words(self, given: Sequence[str] = ()) -> Sequence[str]:

@@ -19,7 +19,7 @@ _MODULES = {
     "cronsim": "cronsim",
     "ruamel.yaml": "ruamel.yaml",
 }
-_FOR_DEVELOPERS = ("test", "bench", "lint")
+_FOR_DEVELOPERS = ("test", "test-portable", "bench", "lint")
 _REQUIREMENT = re.compile(r"""([\w.-]+).*\bextra *== *["']([\w-]+)["']""")
 
 
