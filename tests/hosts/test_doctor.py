@@ -16,7 +16,6 @@ from hermes_synapse.hosts.hermes import installer
 from hermes_synapse.hosts.openclaw.installer import OpenClaw
 from tests.support.hermes import StateDb
 from tests.support.openclaw import events, write_sqlite
-from tests.support.programs import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -111,11 +110,10 @@ def test_stores_that_cannot_be_used_are_problems(hermes_home):
     assert "not a database" in problems["skills store"]
 
 
-def test_the_extras_are_those_that_the_manual_offers(hermes_home):
-    page = (ROOT / "docs" / "configuration.md").read_text("utf-8")
-    offered = page.partition("## Extras")[2].partition("\n## ")[0]
-    extras = [name.removeprefix("extra ") for name in [*findings("ok"), *findings("off")] if name.startswith("extra ")]
-    assert extras and [extra for extra in extras if f"`{extra}`" not in offered] == []
+def test_the_extras_for_developers_are_not_offered(monkeypatch):
+    extras = ["nats", "test", "test-portable", "bench", "lint"]
+    monkeypatch.setattr(metadata, "requires", lambda _: [f'absent; extra == "{extra}"' for extra in extras])
+    assert [name for name in findings("off") if name.startswith("extra ")] == ["extra nats"]
 
 
 def test_a_missing_extra_is_a_problem_only_if_it_is_needed(hermes_home, monkeypatch):
