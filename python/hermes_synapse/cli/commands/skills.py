@@ -130,7 +130,7 @@ def export(names: tuple[str, ...], folder: Path | None, store: Path | None, as_j
     elif written:
         click.echo("\n".join(written.values()))
     if not types:
-        note("there are no cards to export")
+        note("there are no cards to export: a card needs steps, pitfalls or an evolved text")
     if refused:
         raise click.exceptions.Exit(1)
 
