@@ -20,6 +20,7 @@ from hermes_synapse import (
     hermes_workflow,
 )
 from hermes_synapse.classic import router as classic_router
+from tests.support.platforms import QEMU
 
 SPAWNED = {"status": "accepted", "childSessionKey": "agent:main:subagent:7", "runId": "r", "mode": "run"}
 
@@ -111,6 +112,7 @@ def test_without_a_thread_to_spare_the_publisher_runs_the_handler(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.skipif(QEMU, reason="qemu 7 aborts when the child of a threaded process starts a thread")
 def test_a_forked_child_gets_threads_of_its_own(python):
     done = python("""
         import os
