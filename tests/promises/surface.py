@@ -76,6 +76,7 @@ def _parameters(function, *, method=False):
             annotation=each.empty, default=each.default if each.default is each.empty else _literal(each.default)
         )
         for each in parameters
+        if each.name != "config"  # How the parts hand each other their settings. Its type is internal.
     ]
     return str(inspect.Signature(bare))
 
