@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A shell starts a background job with Ctrl-C ignored, which the tests of Ctrl-C would wait out.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Models are downloaded once, into the checkout.
 os.environ.setdefault("HF_HOME", str(Path(__file__).resolve().parents[1] / "build" / "models"))

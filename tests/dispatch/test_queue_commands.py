@@ -150,7 +150,9 @@ def test_a_file_submitted_again_adds_only_new_lines(d):
     first = run("submit", "--file", "-", stdin=text).stdout.split()
     again = json.loads(run("submit", "--file", "-", "--json", stdin=text + '{"type": "a"}').stdout)["ids"]
     assert again[:-1] == first
-    assert [info.payload for info in d.tasks()] == [*range(600), None]
+    assert [d.info(id).payload for id in again] == [*range(600), None]
+    assert [info.payload for info in d.tasks(type="a")] == [*(n for n in range(600) if n % 7), None]
+    assert [info.payload for info in d.tasks(type="b")] == list(range(0, 600, 7))
 
 
 def test_options_reach_the_task(d):
