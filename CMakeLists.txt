@@ -53,14 +53,16 @@ if(NOT SYNAPSE_GENERATED)
     DEPENDS ${RULE_SOURCES}
     VERBATIM)
 
+  # Tracebacks name included files relative to the working directory, so any other would put a build path in them.
+  file(GLOB INCLUDED CONFIGURE_DEPENDS "${PACKAGE_DIR}/_core/*.pxd" "${PACKAGE_DIR}/_core/*.pxi")
   foreach(wrapper IN LISTS WRAPPERS)
     get_filename_component(name "${wrapper}" NAME_WE)
     set(output "${SYNAPSE_GENERATED}/${name}.c")
     add_custom_command(
       OUTPUT "${output}"
-      COMMAND Python::Interpreter -m cython -3 --depfile -I "${PACKAGE_DIR}/.." "${wrapper}" -o "${output}"
-      DEPENDS "${wrapper}"
-      DEPFILE "${output}.dep"
+      COMMAND Python::Interpreter -m cython -3 -I . "${wrapper}" -o "${output}"
+      WORKING_DIRECTORY "${PACKAGE_DIR}/.."
+      DEPENDS "${wrapper}" ${INCLUDED}
       VERBATIM)
     list(APPEND OUTPUTS "${output}")
   endforeach()

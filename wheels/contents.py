@@ -25,7 +25,7 @@ MODULES = {
     r"macosx.*_arm64": (".cpython-{}-darwin.so", rb"\xcf\xfa\xed\xfe\x0c\x00\x00\x01"),
     r"win_amd64": (".cp{}-win_amd64.pyd", rb"MZ.{,1024}?PE\x00\x00\x64\x86"),
 }
-BUILD_PATH = re.compile(re.escape(bytes(ROOT)) + rb"|/(?:tmp|home|root|Users)/[\w./-]+")
+BUILD_PATH = re.compile(re.escape(bytes(ROOT)) + rb"|(?:/tmp|/home|/root|/Users|\.\./\.\.)/[\w./-]+")
 
 
 def read(wheel: Path) -> dict[str, bytes]:
