@@ -8,6 +8,7 @@ import pytest
 from hermes_synapse import Dispatcher, InputError
 from hermes_synapse.dispatch import Command, TaskFailed
 from hermes_synapse.text.fence import END_MARKER, MARKER, fence
+from tests.support.platforms import SLOWDOWN
 from tests.support.tasks import PATIENCE, eventually, fake_token, is_running
 
 # Starts a child, and a grandchild that leaves the process group, then all three note their ids and hang.
@@ -100,7 +101,7 @@ def test_the_whole_process_tree_is_killed(d, tmp_path, ending):
     script = tmp_path / "tree.py"
     script.write_text(TREE)
     d.worker("t", Command([sys.executable, script, tmp_path, "0"]))
-    handle = d.submit("t", retries=0, timeout=2 if ending == "timeout" else None)
+    handle = d.submit("t", retries=0, timeout=2 * SLOWDOWN if ending == "timeout" else None)
     if ending != "timeout":
         eventually(lambda: len(list(tmp_path.glob("*.pid"))) == 3)
         handle.cancel() if ending == "cancel" else d.close(0)
