@@ -6,7 +6,6 @@ With --installed, the tests run on the package that this Python already has.
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -72,8 +71,6 @@ def main():
     install_hermes()
     # build/bin is for programs that the system has no package of.
     os.environ["PATH"] += f"{os.pathsep}{BUILD / 'bin'}"
-    # A shell starts background jobs with Ctrl-C ignored, which the tests of Ctrl-C would inherit.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     # More workers than this would only make the tests that start servers and processes compete.
     workers = min(os.cpu_count() or 1, 4)
     return subprocess.run([python, "-m", "pytest", "-q", "-rfEs", f"-n{workers}", *arguments], cwd=ROOT).returncode

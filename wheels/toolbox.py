@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import venv
@@ -16,8 +15,6 @@ TOOLS = WORK / "tools" / "bin"
 
 # These Pythons come without bytecode, and would compile their standard library again in every process of every test.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-# A shell starts background jobs with Ctrl-C ignored, which the tests of Ctrl-C would inherit.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
