@@ -79,7 +79,9 @@ cdef class Composition:
         """The best match is shown however small the budget is, cut if it must be."""
         cdef Line line, cut
         for (key, line), parts in zip(self.exchange(number), (3, 6)):
-            cut = self.fit(line, min(self.allowance(line, parts), self.draft.left - self.draft.overhead(RELEVANT, line)))
+            cut = self.fit(
+                line, min(self.allowance(line, parts), self.draft.left - self.draft.overhead(RELEVANT, line))
+            )
             if cut is not None:
                 self.add(RELEVANT, key, line, cut)
 

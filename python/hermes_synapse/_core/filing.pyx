@@ -25,7 +25,8 @@ cdef tuple place(Record record, double now):
 def copy(Record r not None):
     cdef Record new = r.spawn(r.id, r.payload, r.goal, r.created)
     new.digest, new.status, new.agent, new.error, new.note = r.digest, r.status, r.agent, r.error, r.note
-    new.result, new.due, new.lease_until, new.started, new.finished = r.result, r.due, r.lease_until, r.started, r.finished
+    new.result, new.due, new.lease_until = r.result, r.due, r.lease_until
+    new.started, new.finished = r.started, r.finished
     new.progress, new.token, new.attempts, new.passes = r.progress, r.token, r.attempts, r.passes
     new.lapsed, new.erased = r.lapsed, r.erased
     return new
