@@ -1,7 +1,8 @@
 """A toolbox on stdin and stdout, through the official SDK."""
 
 import logging
-from importlib import metadata
+import sys
+from importlib import import_module, metadata
 from typing import Any
 
 from hermes_synapse._base.extras import needs_extra
@@ -28,6 +29,9 @@ _log = logging.getLogger("hermes_synapse.mcp")
 
 def serve(toolbox: Toolbox) -> None:
     """Until the client closes stdin."""
+    if sys.platform == "win32":
+        # Loading it there hangs while another thread waits on stdin: https://github.com/numpy/numpy/issues/24290
+        import_module("numpy")
     anyio.run(_run, _server(toolbox))
 
 
