@@ -20,6 +20,7 @@ from toolbox import ROOT, fetch_python, install, install_for_tests, python_versi
 WORK = ROOT / "build" / "wine"
 PLATFORM = "x86_64-pc-windows-msvc"
 HERMES_PYTHON = "3.11"
+PATHS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "HF_HOME")
 # conda-forge brings Microsoft's own C runtime. Wine's differs from it in errno and local times, and NumPy 2 crashes it.
 # Without a debugger, a crash ends the program instead of opening a dialog.
 LIBRARIES = "ucrtbase=native,builtin;mscoree,mshtml,winedbg.exe="
@@ -136,7 +137,10 @@ def main() -> int:
             while server.poll() is None and subprocess.run(["wineserver", "-k0"]).returncode:  # Is it up?
                 time.sleep(0.05)
             complete_system(prefix)
-            return wine(set_up(Path(sys.argv[1])), "-m", "pytest", "-q", "-rs", *sys.argv[2:])
+            python = set_up(Path(sys.argv[1]))
+            # Last, since the tools above need them as they are.
+            os.environ.update({name: as_windows(Path(os.environ[name])) for name in PATHS if os.environ.get(name)})
+            return wine(python, "-m", "pytest", "-q", "-rs", *sys.argv[2:])
         finally:
             subprocess.run(["wineserver", "--kill"])  # only that of our prefix
 
