@@ -140,7 +140,8 @@ def main() -> int:
             python = set_up(Path(sys.argv[1]))
             # Last, since the tools above need them as they are.
             os.environ.update({name: as_windows(Path(os.environ[name])) for name in PATHS if os.environ.get(name)})
-            return wine(python, "-m", "pytest", "-q", "-rs", *sys.argv[2:])
+            workers = min((os.cpu_count() or 1) + 1, 4)  # Each spends much of its time waiting for the server.
+            return wine(python, "-m", "pytest", "-q", "-rfEs", f"-n{workers}", "--timeout=1200", *sys.argv[2:])
         finally:
             subprocess.run(["wineserver", "--kill"])  # only that of our prefix
 

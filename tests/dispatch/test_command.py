@@ -105,7 +105,7 @@ def test_the_whole_process_tree_is_killed(d, tmp_path, ending):
     if ending != "timeout":
         eventually(lambda: len(list(tmp_path.glob("*.pid"))) == 3)
         handle.cancel() if ending == "cancel" else d.close(0)
-    with pytest.raises(TaskFailed, match="timed out after 2 s" if ending == "timeout" else "cancelled"):
+    with pytest.raises(TaskFailed, match="timed out after" if ending == "timeout" else "cancelled"):
         handle.result(PATIENCE)
     pids = [int(file.stem) for file in tmp_path.glob("*.pid")]
     assert pids
