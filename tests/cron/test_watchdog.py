@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -81,28 +80,30 @@ def test_a_refused_login_is_explained_without_its_names(rig):
     assert_names_nothing(rig)
 
 
-def test_any_program_is_replaced_when_it_dies_and_ends_with_a_killed_watchdog(tmp_path):
+def test_any_program_is_replaced_when_it_dies_and_ends_with_a_killed_watchdog(tmp_path, hermes_home):
     serve = """if True:
-        import http.server, os, socketserver, sys
-        socketserver.TCPServer.allow_reuse_address = True
-        server = socketserver.TCPServer(("127.0.0.1", int(sys.argv[1])), http.server.SimpleHTTPRequestHandler)
-        open(f"{os.getpid()}.pid", "w").close()
-        server.serve_forever()"""
+        import os, socket, sys, time
+        server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+        open(f"{time.time_ns()}.{os.getpid()}.pid", "w").close()
+        while True:
+            with server.accept()[0] as client:
+                client.recv(65536)
+                client.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n")"""
 
-    def running():
-        return [pid for file in tmp_path.glob("*.pid") if is_running(pid := int(file.stem))]
+    def started():
+        return [int(file.stem.split(".")[1]) for file in sorted(tmp_path.glob("*.pid"))]
 
     (port,) = free_ports(1)
+    hermes_home.mkdir()
+    (hermes_home / "synapse.yaml").write_text("watchdog: {timeout: 30, startup: 600}", encoding="utf-8")
     command = [*CLI, "watchdog", "--url", f"http://127.0.0.1:{port}/", "--", sys.executable, "-c", serve, str(port)]
     with subprocess.Popen(command, cwd=tmp_path) as watchdog:
         try:
-            first = eventually(running)[0]
-            with suppress(OSError):  # On a busy machine the watchdog may have been first.
-                os.kill(first, signal.SIGTERM)
-            eventually(lambda: set(running()) - {first})
+            os.kill(eventually(started, 60 * SLOWDOWN)[0], signal.SIGTERM)
+            eventually(lambda: len(started()) == 2, 60 * SLOWDOWN)
         finally:
             watchdog.kill()
-    eventually(lambda: not running())
+    eventually(lambda: not is_running(started()[-1]))
 
 
 def test_error_10013_points_to_a_vpn_or_firewall():
