@@ -44,7 +44,7 @@ class Server:
 
     def start(self):
         self._log.write_bytes(b"")
-        self.process = subprocess.Popen(self._command)
+        self.process = subprocess.Popen(self._command, cwd=self._log.parent)
         eventually(lambda: self.process.poll() is not None or b"Server is ready" in self._log.read_bytes())
         assert self.process.poll() is None, self._log.read_text(encoding="utf-8")
 

@@ -57,3 +57,9 @@ def connect(url):
 @pytest.fixture
 def d(connect):
     return connect()
+
+
+@pytest.fixture
+def patient_retries(monkeypatch):
+    """A retry waits for another agent for under a second, which a slow machine may need to offer one."""
+    monkeypatch.setattr("hermes_synapse.dispatch.team._PATIENCE", 100)

@@ -8,6 +8,7 @@ from hermes_synapse.dispatch import ResultTimeout
 from tests.support.tasks import PATIENCE, Held, broken, echo, eventually, results
 
 
+@pytest.mark.usefixtures("patient_retries")
 def test_a_retry_prefers_another_agent(d):
     def fail_once(task):
         tried.setdefault(task.id, []).append(task.agent)

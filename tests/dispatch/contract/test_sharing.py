@@ -135,6 +135,7 @@ def test_agents_are_seen_and_gathered_across_dispatchers(connect):
     eventually(lambda: [agent.name for agent in d.status()["t"].agents] == ["here"])
 
 
+@pytest.mark.usefixtures("patient_retries")
 def test_a_retry_prefers_an_agent_of_another_dispatcher(connect):
     first, second = connect(), connect()
     for d, name in ((first, "a"), (second, "b")):

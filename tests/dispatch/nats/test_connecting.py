@@ -124,14 +124,18 @@ def certificate(folder, name):
     """A self-signed certificate for loopback, and its key."""
     cert, key = folder / f"{name}.pem", folder / f"{name}.key"
     command = [find_program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}"]
+    # A copy of OpenSSL may come without settings of its own.
+    (settings := folder / "openssl.cnf").write_text("[req]\ndistinguished_name = names\n[names]\n", encoding="utf-8")
+    command += ["-config", settings, "-addext", "basicConstraints=critical,CA:TRUE"]
     command += ["-addext", f"subjectAltName=IP:{HOST}", "-out", cert, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)
     return cert.as_posix(), key.as_posix()
 
 
 def test_tls_checks_both_certificates(tmp_path):
-    (cert, key), (own, own_key) = certificate(tmp_path, "server"), certificate(tmp_path, "client")
-    config = f'tls {{ cert_file: "{cert}", key_file: "{key}", ca_file: "{own}", verify: true, timeout: 30 }}'
+    (cert, _), (own, own_key) = certificate(tmp_path, "server"), certificate(tmp_path, "client")
+    files = 'cert_file: "../server.pem", key_file: "../server.key", ca_file: "../client.pem"'
+    config = f"tls {{ {files}, verify: true, timeout: 30 }}"
     with Server(tmp_path / "server", config) as server:
         assert works(f"tls://{server.address}?ca={cert}&cert={own}&key={own_key}")
         assert "certificate verify failed" in refusal(f"tls://{server.address}?cert={own}&key={own_key}")
