@@ -74,6 +74,8 @@ class Connection:
                 closed_cb=on_close,
                 **self._login,
             )
+            if not client.is_connected:  # nats-py takes a server that hangs up for one that has answered.
+                raise ConnectionError("the server closed the connection; it may want a certificate or another login")
             for peer in client.discovered_servers:
                 self._servers.setdefault(peer.netloc, self._servers[server])
             subscribed: set[str] = set()
