@@ -99,8 +99,8 @@ def test_any_program_is_replaced_when_it_dies_and_ends_with_a_killed_watchdog(tm
     command = [*CLI, "watchdog", "--url", f"http://127.0.0.1:{port}/", "--", sys.executable, "-c", serve, str(port)]
     with subprocess.Popen(command, cwd=tmp_path) as watchdog:
         try:
-            os.kill(eventually(started, 60 * SLOWDOWN)[0], signal.SIGTERM)
-            eventually(lambda: len(started()) == 2, 60 * SLOWDOWN)
+            os.kill(eventually(started)[0], signal.SIGTERM)
+            eventually(lambda: len(started()) == 2)
         finally:
             watchdog.kill()
     eventually(lambda: not is_running(started()[-1]))
