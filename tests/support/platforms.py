@@ -1,5 +1,6 @@
 """How the platforms that wheels are tested on differ."""
 
+import ctypes
 import importlib
 import os
 import platform
@@ -13,6 +14,7 @@ SLOWDOWN = float(os.environ.get("SYNAPSE_TEST_SLOWDOWN", 1))
 
 MUSL = sys.platform == "linux" and platform.libc_ver()[0] != "glibc"
 QEMU = platform.machine() == "aarch64" and "vendor_id" in Path("/proc/cpuinfo").read_text()
+WINE = sys.platform == "win32" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 _INTEL_MAC = sys.platform == "darwin" and platform.machine() == "x86_64"
 
 # Where cibuildwheel installs the `test-portable` extra instead of `test`.
