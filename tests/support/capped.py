@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 # Only Linux enforces this limit. Elsewhere the same work runs without one.
 _CAP = """
 import sys, threading
@@ -20,6 +22,8 @@ def run_capped(work, *, megabytes=256, stdin="", **options):
 
     The cap counts all that the process allocates, touched or not. Reaching it fails the test.
     """
+    if "libasan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("ASan cannot map its shadow memory under a cap")
     code, arguments = (work, []) if isinstance(work, str) else (_COMMAND_LINE, map(str, work))
     environment = {**options.pop("env", os.environ), "OPENBLAS_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"}
     done = subprocess.run(
