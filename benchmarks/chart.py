@@ -9,7 +9,7 @@ from typing import NamedTuple
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 CHART = DOCS / "speed.svg"
 
-_WIDTH, _LABELS, _AXIS, _TOP, _LINE = 900, 390, 330, 62, 24
+_WIDTH, _LABELS, _AXIS, _TOP, _LINE = 860, 320, 400, 62, 24
 _STYLE = """text { font: 13px system-ui, sans-serif; fill: #1f2328 } .title { font-size: 15px; font-weight: 600 }
 .faint { fill: #59636e } line { stroke: #d1d9e0 } .even { stroke: #59636e }"""
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import chart
 from hermes_synapse.config import Config
 from hermes_synapse.hosts.doctor import settings
 from tests.support import manual
@@ -42,6 +43,10 @@ def test_the_readme_lists_every_page():
     assert [
         page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in PAGES[0].read_text("utf-8")
     ] == []
+
+
+def test_the_chart_shows_the_table():
+    assert chart.CHART.read_text("utf-8") == chart.current(), "run `python -m benchmarks.chart`"
 
 
 def write_sample_home(home):
