@@ -23,6 +23,15 @@ def all_at_once(dispatcher, count):
         handle.result()
 
 
+def work_off(dispatcher, count):
+    """Queue a backlog of `count` tasks, then let the workers at it."""
+    dispatcher.pause("t")
+    for _ in range(count // 1000):
+        last = dispatcher.submit_many("t", range(1000))[-1]
+    dispatcher.resume("t")
+    last.result()
+
+
 def staffed(agents, concurrency=1, url=None):
     dispatcher = Dispatcher(url)
     for number in range(agents):

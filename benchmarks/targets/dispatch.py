@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import cycle
 
 from benchmarks.measure import Row, at_least, at_most, best_times, duration
-from benchmarks.suite.dispatch import FourAgents, all_at_once, no_op, one_by_one, staffed
+from benchmarks.suite.dispatch import FourAgents, all_at_once, no_op, one_by_one, staffed, work_off
 from benchmarks.suite.main_job import resident_bytes
 from hermes_synapse import Dispatcher
 
@@ -114,17 +114,14 @@ def _tenths_of_a_million(url):
 
 
 def long_backlog(url, usual):
-    def work_off(count):
-        dispatcher.pause("t")
-        for _ in range(count // 1000):
-            last = dispatcher.submit_many("t", range(1000))[-1]
-        dispatcher.resume("t")
-        last.result()
-
     # One Dispatcher for both, so that both pay for dropping as many old tasks as they add.
     with staffed(1, concurrency=4, url=url) as dispatcher:
-        work_off(4 * usual)
-        best = best_times(3, short=lambda: [work_off(usual) for _ in range(10)], long=lambda: work_off(10 * usual))
+        work_off(dispatcher, 4 * usual)
+        best = best_times(
+            3,
+            short=lambda: [work_off(dispatcher, usual) for _ in range(10)],
+            long=lambda: work_off(dispatcher, 10 * usual),
+        )
     detail = f"{duration(best['long'] / usual / 10)} against {duration(best['short'] / usual / 10)}"
     work = f"a backlog of {10 * usual:,} against one of {usual:,}: time per task"
     return at_most(work, best["long"] / best["short"], 1.2, detail=detail)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Row, at_most, duration
-from benchmarks.suite.dispatch import all_at_once, staffed
+from benchmarks.suite.dispatch import all_at_once, staffed, work_off
 from tests.support.nats import Server
 
 
@@ -62,17 +62,10 @@ def many_tasks(server, count):
 
 
 def long_backlog(server, usual):
-    def work_off(count):
-        dispatcher.pause("t")
-        for _ in range(count // 1000):
-            last = dispatcher.submit_many("t", range(1000))[-1]
-        dispatcher.resume("t")
-        last.result()
-
     with staffed(1, concurrency=4, url=server.new_url()) as dispatcher:
-        work_off(2 * usual)
-        short = _cost(server, lambda: [work_off(usual) for _ in range(3)])
-        long = _cost(server, lambda: work_off(10 * usual))
+        work_off(dispatcher, 2 * usual)
+        short = _cost(server, lambda: [work_off(dispatcher, usual) for _ in range(3)])
+        long = _cost(server, lambda: work_off(dispatcher, 10 * usual))
     for side in short:
         few, many = short[side][0] / usual / 3, long[side][0] / usual / 10
         work = f"a backlog of {10 * usual:,} against one of {usual:,}: {side}'s CPU per task"
