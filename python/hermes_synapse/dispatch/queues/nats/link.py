@@ -52,22 +52,19 @@ class _Call:
 
     async def wait(self, seconds: float) -> None:
         """Until it is stirred, or nothing has come for `seconds`."""
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-
-        def check(before: int) -> None:
-            nonlocal timer
-            if (now := len(self.answers) + len(self.deliveries)) == before:
-                self.stirred.set()
-            else:
-                timer = loop.call_later(seconds, check, now)
-
-        timer = loop.call_later(seconds, check, len(self.answers) + len(self.deliveries))
+        self._watch(seconds, -1)
         try:
             await self.stirred.wait()
         finally:
-            timer.cancel()
+            self._timer.cancel()
             self.stirred.clear()
+
+    def _watch(self, seconds: float, before: int) -> None:
+        # A closure that named itself would be a cycle, and keep megabytes of answers until the next collection.
+        if (now := len(self.answers) + len(self.deliveries)) == before:
+            self.stirred.set()
+        else:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._watch, seconds, now)
 
 
 class Link:
