@@ -1,17 +1,20 @@
 """Sets up all that the tests need under `build/`, then runs them.
 
-Usage: python tests/run.py [--installed] [PYTEST ARGUMENTS]
-With --installed, the tests run on the package that this Python already has.
+Usage: python tests/run.py [--installed] [--set-up] [PYTEST ARGUMENTS]
+With --installed, the tests run on the package that this Python already has. With --set-up, no test runs.
 """
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+SOURCES = ("pyproject.toml", "CMakeLists.txt", "README.md", "LICENSE", "csrc/**/*.*", "python/**/*.*")
 HERMES = "hermes-agent==0.19.0"
 HERMES_PYTHONS = ("3.11", "3.12", "3.13")
 
@@ -29,14 +32,27 @@ def pip(python, *arguments):
     subprocess.run([python, "-m", "pip", "--quiet", *arguments], cwd=ROOT, check=True)
 
 
+def state_of_sources():
+    paths = sorted(path for pattern in SOURCES for path in ROOT.glob(pattern) if path.suffix != ".pyc")
+    return json.dumps({str(path): (path.stat().st_size, path.stat().st_mtime_ns) for path in paths})
+
+
+def installed_in(python):
+    return subprocess.run([python, "-m", "pip", "freeze"], capture_output=True, text=True, check=True).stdout
+
+
 def install_package():
-    """Build a wheel into build/dist, where .ci/install finds it too, and install it."""
-    python = environment("venv", [sys.executable])
-    shutil.rmtree(BUILD / "dist", ignore_errors=True)
-    pip(python, "wheel", "--no-deps", "--wheel-dir", BUILD / "dist", ".")
-    (wheel,) = (BUILD / "dist").glob("*.whl")
+    """Build a wheel into build/dist, where .ci/install finds it too, and install it, unless nothing has changed."""
+    python, dist = environment("venv", [sys.executable]), BUILD / "dist"
+    sources, built_from = state_of_sources(), dist / "sources.json"
+    if built_from.exists() and built_from.read_text() == sources and dist.as_uri() in installed_in(python):
+        return python
+    shutil.rmtree(dist, ignore_errors=True)
+    pip(python, "wheel", "--no-deps", "--wheel-dir", dist, ".")
+    (wheel,) = dist.glob("*.whl")
     pip(python, "install", "--no-deps", "--force-reinstall", wheel)
     pip(python, "install", f"{wheel}[test]")
+    built_from.write_text(sources)
     return python
 
 
@@ -67,8 +83,12 @@ def install_hermes():
 
 def main():
     arguments = [argument for argument in sys.argv[1:] if argument != "--installed"]
-    python = sys.executable if "--installed" in sys.argv else install_package()
-    install_hermes()
+    with ThreadPoolExecutor() as beside:
+        hermes = beside.submit(install_hermes)
+        python = sys.executable if "--installed" in sys.argv else install_package()
+        hermes.result()
+    if "--set-up" in arguments:
+        return 0
     # build/bin is for programs that the system has no package of.
     os.environ["PATH"] += f"{os.pathsep}{BUILD / 'bin'}"
     # More workers than this would only make the tests that start servers and processes compete.
