@@ -58,7 +58,8 @@ class Skills:
         self._intake = Intake(door(self._config))
         self._cards = cards.Cache()
         original = Legacy(legacy.recognise, self._take_in)
-        self._database = Database(path, replace(schema.FORMAT, legacy=original))
+        # Few runs are ever read again, so a larger cache would only fill with them as a long job goes on.
+        self._database = Database(path, replace(schema.FORMAT, legacy=original), cache_kib=2048)
         self._database.require_index(goals.TABLE, index_version(), goals.rebuild)
 
     @property

@@ -13,10 +13,11 @@ from urllib.parse import quote
 from hermes_synapse.errors import StorageError
 from hermes_synapse.storage.failures import is_busy
 
+CACHE_KIB = 16 << 10
+
 # SQLite's own wait backs off until a waiter starves, and is deaf to Ctrl-C. So it is kept short, and repeated.
 _BUSY_SECONDS = 0.02
 _IDLE_CONNECTIONS = 4
-_CACHE_KIB = 16 << 10
 _WAL_BYTES_KEPT = 16 << 20
 
 _pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
@@ -47,13 +48,14 @@ def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
 class Pool:
     """The connections to one database. Each is lent for one transaction, so none belongs to a thread."""
 
-    def __init__(self, path: Path | None, synchronous: str, timeout: float) -> None:
+    def __init__(self, path: Path | None, synchronous: str, timeout: float, cache_kib: int = CACHE_KIB) -> None:
         self.name = "the store in memory" if path is None else str(path)
         self.write_lock = threading.RLock()
         """Writers of this process queue here, which is quicker and fairer than polling the file."""
         self._path = path
         self._synchronous = synchronous
         self._timeout = timeout
+        self._cache_kib = cache_kib
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
         if path is not None:
@@ -103,7 +105,7 @@ class Pool:
             for setting in (
                 f"synchronous = {self._synchronous}",
                 f"journal_size_limit = {_WAL_BYTES_KEPT}",
-                f"cache_size = -{_CACHE_KIB}",
+                f"cache_size = -{self._cache_kib}",
                 "secure_delete = ON",
                 "foreign_keys = ON",
             ):

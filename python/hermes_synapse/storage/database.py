@@ -12,7 +12,7 @@ from typing import Literal
 
 from hermes_synapse._base.files import StrPath
 from hermes_synapse.errors import InputError, StorageError
-from hermes_synapse.storage.connections import Pool, create_private
+from hermes_synapse.storage.connections import CACHE_KIB, Pool, create_private
 from hermes_synapse.storage.failures import explain
 from hermes_synapse.storage.formats import Format, backed_up, drop_everything, make_private
 
@@ -47,6 +47,7 @@ class Database:
         *,
         synchronous: Literal["NORMAL", "FULL"] = "NORMAL",
         timeout: float = 300.0,
+        cache_kib: int = CACHE_KIB,
     ) -> None:
         if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
             raise InputError(f"the {layout.name} needs the path of a file, or None to keep it in memory, not {path!r}")
@@ -54,7 +55,7 @@ class Database:
         self.backup: Path | None = None
         """Where the original skill's file was copied, if this object migrated it."""
         self._layout = layout
-        self._pool = Pool(self.path, synchronous, timeout)
+        self._pool = Pool(self.path, synchronous, timeout, cache_kib)
         self._current = _Transaction()
         self._identified = False
         self._scrub_due: float | None = None
