@@ -7,8 +7,6 @@ import platform
 import sys
 from pathlib import Path
 
-import pytest
-
 SLOWDOWN = float(os.environ.get("SYNAPSE_TEST_SLOWDOWN", 1))
 """Stretches the longest that tests wait, for an emulator or a slow machine."""
 
@@ -23,6 +21,8 @@ _PORTABLE = MUSL or (_INTEL_MAC and sys.version_info >= (3, 14))
 
 def import_unportable(name):
     """Import onnxruntime or re2. The test is skipped only on a platform where that cannot be done."""
+    import pytest  # Benchmarks and the install check use this module where there is no pytest.
+
     if name == "onnxruntime" and QEMU:
         pytest.skip("onnxruntime crashes when qemu shows it the /proc/cpuinfo of an x86-64 machine")
     if _PORTABLE:

@@ -1,13 +1,14 @@
 """Helpers for tests of tasks."""
 
-import os
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
 
-PATIENCE = 60 * float(os.environ.get("SYNAPSE_TEST_SLOWDOWN", 1))
+from tests.support.platforms import SLOWDOWN
+
+PATIENCE = 60 * SLOWDOWN
 """Seconds to wait for what should happen at once. Only a failing test waits so long."""
 
 
