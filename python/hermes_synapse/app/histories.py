@@ -123,10 +123,7 @@ def left_out(people: People, audience: Audience, agent: str, config: Config) -> 
         more = f" and {len(others) - _NAMED_PEERS} more" if len(others) > _NAMED_PEERS else ""
         notes.append(f"left out the conversations of {', '.join(others[:_NAMED_PEERS])}{more}")
         if audience.peers == audience.owner:
-            notes[0] += (
-                f". If one of them is you, add it to the list `owner: [PEER, ...]` in {config.home / SETTINGS_FILE}. "
-                "To use one just this time, pass --peer PEER"
-            )
+            notes[0] += f". See --peer, or `owner:` in {config.home / SETTINGS_FILE}"
     if agents := sorted({name for name, _ in people} - {agent}):
         notes.append(f"left out the conversations with other agents: {', '.join(agents)}")
     absent = audience.peers - audience.owner - counts.keys()

@@ -34,6 +34,7 @@ def test_by_default_a_brief_is_the_owners_and_a_note_names_the_others(people):
     assert seen() == {"CURATED", "LOCAL"}
     (note,) = Briefer().notes
     assert all(part in note for part in ("telegram:1001", "telegram:1002", "owner:", str(people.home), "--peer"))
+    assert len(note.replace(str(people.home), "")) <= 140
 
 
 def test_a_linked_identity_is_the_owner(people):
