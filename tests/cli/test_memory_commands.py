@@ -142,3 +142,9 @@ def test_an_export_moves_a_store_through_a_pipe_or_a_file(synced, tmp_path):
     added = json.loads(run("memory", "import", tmp_path / "all.jsonl", "--store", tmp_path, "--json").stdout)
     assert (added["messages"], added["facts"]) == (1, 1)
     assert json.loads(run("sync", "--store", tmp_path, "--json").stdout)["added"] == 0
+
+
+def test_a_mistyped_kind_is_refused(tmp_path):
+    add = ("memory", "add", "Tea, no sugar", "--store", tmp_path, "--json", "--kind")
+    assert "preference" in run(*add, "prefernce", status=2).stderr
+    assert json.loads(run(*add, "Preference").stdout)["kind"] == "preference"

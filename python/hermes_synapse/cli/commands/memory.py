@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., None])
 
+_KINDS = ("identity", "preference", "habit", "decision", "instruction", "environment", "fact")
+
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask. Only a terminal is ever asked.")
 
 
@@ -103,7 +105,7 @@ def list_facts(everything: bool, as_json: bool, **whose: Any) -> None:
 @command.command()
 @click.argument("text", nargs=-1, required=True)
 @click.option("--target", type=click.Choice(["user", "memory"]), help="About the person, or about their environment.")
-@click.option("--kind", help="identity, preference, habit, decision, instruction, environment or fact.")
+@click.option("--kind", type=click.Choice(_KINDS, case_sensitive=False), help="Default: as the text suggests.")
 @click.option("--tag", "tags", multiple=True, help="A word to find it by. May be repeated.")
 @_common
 def add(
