@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from hermes_synapse.cli.wildcards import matching_files
 from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError, StorageError
 
@@ -24,8 +25,13 @@ def _parse_patterns(_context: click.Context, _option: click.Parameter, values: t
     return patterns
 
 
+def _find_files(context: click.Context, argument: click.Parameter, names: tuple[str, ...]) -> tuple[object, ...]:
+    file = click.Path(exists=True, dir_okay=False, allow_dash=True)
+    return tuple(file.convert(name, argument, context) for name in matching_files(names))
+
+
 @click.command("redact")
-@click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.argument("files", nargs=-1, metavar="[FILE]...", callback=_find_files)
 @click.option(
     "--allow", multiple=True, metavar="KIND", help="Leave this kind, or all `personal` data. May be repeated."
 )
@@ -42,6 +48,7 @@ def command(files: tuple[str, ...], allow: tuple[str, ...], patterns: dict[str, 
     """Print files, or stdin, with each secret as [REDACTED:kind].
 
     Input of any size is streamed, and keeps its encoding and line ends. The options add to the `privacy` settings.
+    FILE may hold the wildcards * and ?, on Windows too.
     """
     from hermes_synapse.privacy import Redactor
     from hermes_synapse.privacy.encoded import redact_encoded
