@@ -13,6 +13,7 @@ from hermes_synapse.cron.delivery import DeliveryError
 from hermes_synapse.cron.reports.urgency import Urgency
 from hermes_synapse.text.budget import count_tokens
 from hermes_synapse.text.fence import END_MARKER, MARKER
+from hermes_synapse.transcripts.hermes.home import HermesSource
 from tests.support import openclaw
 from tests.support.hermes import START, StateDb, direct_chat, group_chat
 from tests.support.model_server import Raw
@@ -120,6 +121,17 @@ def test_each_turn_is_reported_once_even_if_stored_late_or_days_ago(db, report):
     text = report(now=NOW + 72 * HOUR).text
     assert ("first" in text, "stored late" in text, "on saturday" in text) == (False, True, True)
     assert report(now=NOW + 73 * HOUR).status == "quiet"
+
+
+def test_only_the_sessions_of_the_period_are_read_and_the_others_still_say_who_is_who(db, report, notes, monkeypatch):
+    long_ago, read, turns = NOW - 900 * HOUR, [], HermesSource.turns
+    monkeypatch.setattr(HermesSource, "turns", lambda self, names: read.extend(names) or turns(self, names))
+    db.chat("old", "hello", time=long_ago).chat("guest", "hello", time=long_ago, **direct_chat("2"))
+    db.chat("other agent", "NOT OURS", profile_name="ops")
+    assert "NOT OURS" not in report().text
+    assert (read, "telegram:2" in notes[0]) == (["other agent"], True)
+    db.chat("old", "RESUMED").chat("text").message("text", "user", "SPELT", timestamp="2026-05-28T21:00:00Z")
+    assert all(word in report(since="24h").text for word in ("RESUMED", "SPELT"))
 
 
 def test_a_turn_of_an_earlier_week_bears_its_date(db, report):

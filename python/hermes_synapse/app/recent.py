@@ -24,14 +24,17 @@ class Period(NamedTuple):
     turns: list[Turn]
     """Everybody's, not redacted."""
     origins: Counter[Origin]
-    """The number of turns of each, in the whole history."""
+    """Roughly the number of turns of each, in the whole history."""
 
 
 def period_of(source: Source | None, start: float, config: Config) -> Period:
     """The turns from `start` on that were not erased."""
-    period = Period([], Counter())
+    if source is None:
+        return Period([], Counter())
+    sessions, earlier = source.split_at(start)
+    period = Period([], earlier)
     with _eraser(config) as without_erased:
-        for part in in_parts(source) if source else ():
+        for part in in_parts(source, sessions):
             period.origins.update(turn.origin for turn in part)
             # An erased message is known by its place in the session too.
             active = {turn.origin.session for turn in part if turn.time >= start}

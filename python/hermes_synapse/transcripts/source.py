@@ -1,10 +1,11 @@
 """What every reader offers."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from hermes_synapse.transcripts.model import Curated, Request, Turn
+from hermes_synapse.transcripts.model import Curated, Origin, Request, Turn
 
 _FEW_SESSIONS, _SESSIONS_AT_ONCE, _BYTES_AT_ONCE = 4, 2000, 24 << 20
 
@@ -54,6 +55,13 @@ class Source(ABC):
     @abstractmethod
     def revisions(self) -> dict[str, str]:
         """For each session, a stamp that changes whenever its turns or requests do."""
+
+    def split_at(self, time: float) -> tuple[list[str], Counter[Origin]]:
+        """The sessions that may hold a turn from `time` on, and for the others roughly how many each origin has.
+
+        A session whose times or origin show only in its messages is among the former.
+        """
+        return list(self.revisions()), Counter()
 
     @abstractmethod
     def curated(self) -> Curated:

@@ -1,5 +1,6 @@
 """A Hermes home as a source."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from hermes_synapse.transcripts.curated import read_curated
 from hermes_synapse.transcripts.database import Snapshot, snapshot
 from hermes_synapse.transcripts.hermes.legacy import LegacyLayout, memory_table
 from hermes_synapse.transcripts.hermes.state import StateLayout
-from hermes_synapse.transcripts.model import MAIN_AGENT, Curated, Request, Turn
+from hermes_synapse.transcripts.model import MAIN_AGENT, Curated, Origin, Request, Turn
 from hermes_synapse.transcripts.source import Source
 
 DATABASES = ("state.db", "hermes_sessions.db")
@@ -52,6 +53,12 @@ class HermesSource(Source):
     def revisions(self) -> dict[str, str]:
         with self._layout(None) as layout:
             return layout.revisions() if layout else {}
+
+    def split_at(self, time: float) -> tuple[list[str], Counter[Origin]]:
+        with self._layout(None) as layout:
+            if isinstance(layout, StateLayout):
+                return layout.split_at(time)
+        return super().split_at(time)
 
     @property
     def location(self) -> Path:

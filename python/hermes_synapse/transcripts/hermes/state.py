@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, cast
@@ -10,7 +11,7 @@ from hermes_synapse.transcripts.database import Snapshot
 from hermes_synapse.transcripts.hermes.copies import COMPACTED, INACTIVE, OBSERVED
 from hermes_synapse.transcripts.hermes.messages import MessageReader
 from hermes_synapse.transcripts.hermes.sessions import read_sessions
-from hermes_synapse.transcripts.model import Request, Turn
+from hermes_synapse.transcripts.model import UNDATED, Origin, Request, Turn
 from hermes_synapse.transcripts.requests import group_requests
 
 
@@ -62,6 +63,20 @@ class StateLayout:
         for name in sorted(self._sessions):
             digests[roots[name]].update(f"{counts.get(name)!a} {self._sessions[name].stamp}".encode())
         return {name: digests[roots[name]].hexdigest() for name in self._sessions if name in counts}
+
+    def split_at(self, time: float) -> tuple[list[str], Counter[Origin]]:
+        # An index covers this. A time that is text or in milliseconds counts as late, so its session is read.
+        query = f"SELECT session_id, count(*), max({self._time}) FROM messages GROUP BY session_id"
+        found = {name: (count, last) for name, count, last in self._database.rows(query)}
+        later: list[str] = []
+        earlier: Counter[Origin] = Counter()
+        for name in filter(found.__contains__, self._sessions):
+            count, last = found[name]
+            if isinstance(last, int | float) and max(last, UNDATED) < time:
+                earlier[self._sessions[name].origin] += count
+            else:
+                later.append(name)
+        return later, earlier
 
     def shows_deletions(self) -> bool:
         query = "SELECT 1 FROM sqlite_sequence WHERE name = 'messages' AND seq > (SELECT count(*) FROM messages)"
