@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from hermes_synapse._base.files import StrPath, read_text
+from hermes_synapse._base.files import StrPath, read_text, user_path
 from hermes_synapse._base.settings import bind, by_name, convert
 from hermes_synapse._base.yaml_text import parse_yaml
 from hermes_synapse.errors import InputError
@@ -40,7 +40,7 @@ _STORE_VARIABLES = {"insights.db": "HERMES_INSIGHTS_DB", "skills.db": "HERMES_SK
 def hermes_home() -> Path:
     """The home that Hermes Agent itself would use. It need not exist."""
     if chosen := os.environ.get("HERMES_HOME", "").strip():
-        return Path(chosen).expanduser()
+        return user_path(chosen)
     if sys.platform == "win32" and (local := os.environ.get("LOCALAPPDATA")):
         return Path(local, "hermes")
     return Path.home() / ".hermes"
@@ -67,7 +67,7 @@ class Config:
     @classmethod
     def load(cls, home: StrPath | None = None, *, store: StrPath | None = None) -> "Config":
         """Read the settings of `home` (default: `hermes_home()`). A `store` folder switches persistence on."""
-        folder = hermes_home() if home is None else Path(home).expanduser()
+        folder = hermes_home() if home is None else user_path(home)
         file = folder / SETTINGS_FILE
         blocks = _parse(read_text(file), file) if file.is_file() else {}
         linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or _identities(blocks.get("owner") or [])
@@ -77,7 +77,7 @@ class Config:
         return cls(
             home=folder,
             owner=tuple(dict.fromkeys([LOCAL_PEER, *map(parse_peer, convert(tuple[str, ...], linked, "owner"))])),
-            store=None if store is None else Path(store).expanduser(),
+            store=None if store is None else user_path(store),
             filter_enabled=env_flag("HERMES_SENSITIVE_FILTER_ENABLED", True),
             blocks=blocks,
         )
@@ -92,7 +92,7 @@ class Config:
             return None
         # A variable moves one file out of the home; a folder that the caller chose overrides it.
         moved = os.environ.get(_STORE_VARIABLES[name]) if name in _STORE_VARIABLES and self.store == self.home else None
-        return Path(moved).expanduser() if moved else self.store / name
+        return user_path(moved) if moved else self.store / name
 
     def require_store_path(self, name: str) -> Path:
         """`store_path` for a command whose work would be lost without a file."""

@@ -148,3 +148,13 @@ def test_a_mistyped_kind_is_refused(tmp_path):
     add = ("memory", "add", "Tea, no sugar", "--store", tmp_path, "--json", "--kind")
     assert "preference" in run(*add, "prefernce", status=2).stderr
     assert json.loads(run(*add, "Preference").stdout)["kind"] == "preference"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there every name is taken for a user's")
+def test_a_name_may_begin_with_a_tilde_that_is_no_user(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("memory", "add", "I like tea", "--store", "~old store")
+    run("memory", "export", "~copy.jsonl", "--store", "~old store")
+    run("report", "--to", "file:~draft.md")
+    assert {file.name for file in tmp_path.iterdir()} == {"~old store", "~copy.jsonl", "~draft.md"}
+    assert "does not exist" in run("brief", "--from", "~nobody here", status=2).stderr

@@ -29,6 +29,11 @@ _MARKS = (
 )
 
 
+def user_path(path: StrPath) -> Path:
+    """`path` with a leading `~` expanded. As in a shell, `~name` stays if there is no such user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises RuntimeError then)
+
+
 def sniff_encoding(head: bytes) -> tuple[str, bytes]:
     """The encoding of a file that begins with `head`, and its byte-order mark (empty if it has none)."""
     for mark, encoding in _MARKS:

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse._base.times import Time, to_seconds
 from hermes_synapse.config import SETTINGS_FILE, Config, parse_peer
 from hermes_synapse.context.briefs import Audience
@@ -49,7 +48,7 @@ def config_for(source: Source | None) -> Config:
 
 def with_store(config: Config, store: StrPath | None) -> Config:
     """A folder switches persistence on."""
-    return config if store is None else replace(config, store=Path(store).expanduser())
+    return config if store is None else replace(config, store=user_path(store))
 
 
 def default_source(config: Config) -> Source | None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse.app.dispatching import Drain, finish_running
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
@@ -22,7 +23,7 @@ def queue_url(given: str | None, store: Path | None, config: Config) -> str:
     """The URL of the shared queue: `given`, the file in `store`, the configured one, or the file in the Hermes home."""
     url = given
     if url is None and store is not None:
-        return url_of(store.expanduser() / QUEUE_FILE)
+        return url_of(user_path(store) / QUEUE_FILE)
     if url is None:
         url = _configured_url(config)
     if url is None:

@@ -5,10 +5,9 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse._base.settings import convert
 from hermes_synapse.config import Config, env_flag, hermes_home
 from hermes_synapse.errors import InputError
@@ -50,10 +49,10 @@ class HermesConfig:
         return self.persistence_enabled
 
     def get_insights_db_path(self) -> str:
-        return str(Path(self.insights_db_path).expanduser())
+        return str(user_path(self.insights_db_path))
 
     def get_skills_db_path(self) -> str:
-        return str(Path(self.skills_db_path).expanduser())
+        return str(user_path(self.skills_db_path))
 
 
 hermes_config = HermesConfig()

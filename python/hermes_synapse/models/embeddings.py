@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hermes_synapse._base.extras import needs_extra
+from hermes_synapse._base.files import user_path
 from hermes_synapse.config import Config
 from hermes_synapse.models.errors import ModelError
 
@@ -101,7 +101,7 @@ def _without_padding(tokenizer: Any) -> Any:
 
 
 def _locate(model: str, file: str) -> str:
-    folder = Path(model).expanduser()
+    folder = user_path(model)
     if folder.is_dir():
         if not (folder / file).is_file():
             raise ModelError(f"the embedding model in {folder} has no {file}")

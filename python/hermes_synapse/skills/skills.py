@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, cast
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse._base.times import Time
 from hermes_synapse.config import SETTINGS_FILE, Config
 from hermes_synapse.errors import InputError
@@ -195,7 +195,7 @@ class Skills:
         """Write the card as `folder/NAME/SKILL.md`, by default among Hermes's skills. An edited file is an error."""
         with self._database.read() as connection:
             card = cards.build(connection, self._task_with_card(connection, task_type))
-        return export(card, self._config.home / "skills" if folder is None else Path(folder).expanduser())
+        return export(card, self._config.home / "skills" if folder is None else user_path(folder))
 
     def remove(self, task_type: str) -> bool:
         """Erase a type's runs, goals and card, from the disk too. False if there were none."""

@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Literal
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse.errors import InputError, StorageError
 from hermes_synapse.storage.connections import CACHE_KIB, Pool, create_private
 from hermes_synapse.storage.failures import explain
@@ -51,7 +51,7 @@ class Database:
     ) -> None:
         if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
             raise InputError(f"the {layout.name} needs the path of a file, or None to keep it in memory, not {path!r}")
-        self.path = None if path is None else Path(os.path.realpath(Path(path).expanduser()))
+        self.path = None if path is None else Path(os.path.realpath(user_path(path)))
         self.backup: Path | None = None
         """Where the original skill's file was copied, if this object migrated it."""
         self._layout = layout

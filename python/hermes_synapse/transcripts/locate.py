@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse.errors import InputError
 from hermes_synapse.transcripts import hermes, openclaw
 from hermes_synapse.transcripts.database import snapshot
@@ -14,7 +14,7 @@ _EXPECTED = "a Hermes home or state.db, or an OpenClaw folder, database or trans
 def open_source(path: StrPath) -> Source:
     """The reader of a Hermes home or database, or of an OpenClaw folder, database or transcript."""
     try:
-        where = Path(path).expanduser().absolute()
+        where = user_path(path).absolute()
         if not where.exists():
             raise InputError(f"{path} does not exist; expected {_EXPECTED}")
         source = _open_folder(where) if where.is_dir() else _open_file(where) if where.is_file() else None

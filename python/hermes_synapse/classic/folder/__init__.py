@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Literal
 
-from hermes_synapse._base.files import read_text, write_private
+from hermes_synapse._base.files import read_text, user_path, write_private
 from hermes_synapse._base.seals import is_the_users, sealed
 from hermes_synapse.errors import InputError
 
@@ -36,7 +36,7 @@ _OTHER_FILES = (
 
 def install(folder: Path) -> dict[Path, Outcome]:
     """Write the folder, or bring it up to date. A file that the user wrote or edited is `kept`."""
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     try:
         (folder / "scripts").mkdir(parents=True, exist_ok=True)
     except OSError as error:

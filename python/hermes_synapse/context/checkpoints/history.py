@@ -6,10 +6,9 @@ import json
 import logging
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from hermes_synapse._base.files import StrPath, decode_text
+from hermes_synapse._base.files import StrPath, decode_text, user_path
 from hermes_synapse.context.checkpoints.delta import apply, canonical, difference
 from hermes_synapse.context.checkpoints.shelves import FolderShelf, MemoryShelf, key_for
 from hermes_synapse.errors import InputError, StorageError
@@ -46,7 +45,7 @@ class Checkpoints:
     """
 
     def __init__(self, folder: StrPath | None = None, *, redactor: Redactor | None = None) -> None:
-        self._shelf = MemoryShelf() if folder is None else FolderShelf(Path(folder).expanduser())
+        self._shelf = MemoryShelf() if folder is None else FolderShelf(user_path(folder))
         self._redactor = redactor or door()
         # The digest and state of the latest save, which spares the next one from replaying the whole series.
         self._latest: tuple[str, Any] = ("", None)

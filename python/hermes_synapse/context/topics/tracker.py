@@ -5,11 +5,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from time import time as clock
 from typing import Any, Literal
 
-from hermes_synapse._base.files import StrPath
+from hermes_synapse._base.files import StrPath, user_path
 from hermes_synapse._base.locks import file_lock
 from hermes_synapse._base.settings import bind
 from hermes_synapse._base.times import Time, to_seconds
@@ -59,8 +58,8 @@ class TopicTracker:
         **settings: float | str,
     ) -> None:
         self._settings = bind(TopicSettings, settings, "TopicTracker")
-        self._path = None if state is None else Path(state).expanduser()
-        self._notes = None if notes is None else Path(notes).expanduser()
+        self._path = None if state is None else user_path(state)
+        self._notes = None if notes is None else user_path(notes)
         self._redactor = redactor or door()
         self._state = State()
         self._lock = threading.Lock()

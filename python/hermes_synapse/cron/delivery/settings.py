@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse.config import SETTINGS_FILE, Config, parse_peer
 from hermes_synapse.cron.delivery.http import Patience
 from hermes_synapse.cron.delivery.targets import File, Stdout, Target, Telegram, Webhook
@@ -56,7 +56,7 @@ def open_target(name: str, config: Config) -> Target:
     if kind == "stdout" and not rest:
         return Stdout()
     if kind == "file" and (path := rest or entry.path):
-        file = Path(path).expanduser()
+        file = user_path(path)
         return File(file.absolute() if rest else config.home / file, chat)
     if kind == "webhook" and head in known and not rest:
         url = _secret(entry.url_env, head, config) if entry.url_env else entry.url or ""

@@ -10,7 +10,7 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from hermes_synapse._base.files import read_text
+from hermes_synapse._base.files import read_text, user_path
 from hermes_synapse.cron.reports.quoting import cleaned
 from hermes_synapse.cron.reports.settings import ReportSettings
 from hermes_synapse.errors import InputError, LimitError
@@ -42,7 +42,7 @@ class Knowledge:
         return hits
 
     def _path(self, name: str) -> Path:
-        return self.home / Path(name).expanduser()
+        return self.home / user_path(name)
 
     def _passages(self, file: Path) -> list[str]:
         try:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hermes_synapse._base.files import read_text, write_private
+from hermes_synapse._base.files import read_text, user_path, write_private
 from hermes_synapse._base.json5 import Json5Text
 from hermes_synapse._base.seals import is_the_users, sealed
 from hermes_synapse.errors import InputError, StorageError
@@ -36,7 +36,7 @@ class ServerOptions(NamedTuple):
             else:
                 others.append(word)
         own = [word for word in others if word != "--guard"]
-        return cls(Path(history).expanduser() if history else None, own != others, own)
+        return cls(user_path(history) if history else None, own != others, own)
 
     def words(self) -> list[str]:
         return [*(["--from", os.fspath(self.history)] if self.history else []), *["--guard"] * self.guard, *self.others]
@@ -135,4 +135,4 @@ class OpenClaw(NamedTuple):
 
 def _variable(name: str) -> Path | None:
     value = os.environ.get(name, "").strip()
-    return Path(value).expanduser().absolute() if value else None
+    return user_path(value).absolute() if value else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hermes_synapse._base.files import StrPath, read_text
+from hermes_synapse._base.files import StrPath, read_text, user_path
 from hermes_synapse._base.settings import convert, setting_name
 from hermes_synapse._base.yaml_text import parse_yaml
 from hermes_synapse.config import SETTINGS_FILE, Config
@@ -39,7 +39,7 @@ class Choice:
 def choice_for(path: StrPath | None, config: Config) -> Choice:
     """Only the configured store has a provider: no other file that a program opens is sent anywhere."""
     store = config.store_path("insights.db")
-    is_store = store and isinstance(path, str | os.PathLike) and Path(path).expanduser().resolve() == store.resolve()
+    is_store = store and isinstance(path, str | os.PathLike) and user_path(path).resolve() == store.resolve()
     return choose(config) if is_store else Choice()
 
 

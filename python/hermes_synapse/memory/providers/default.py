@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse.config import Config
 from hermes_synapse.memory.memory import Memory
 from hermes_synapse.memory.providers.base import MemoryProvider
@@ -24,7 +25,7 @@ class DefaultProvider(MemoryProvider):
             if not self._is_open:
                 home = Path(self.settings["home"])
                 config = replace(Config.load(home), store=None)  # The second file has no provider of its own.
-                self._memory = Memory(home / Path(self.settings["path"]).expanduser(), config=config)
+                self._memory = Memory(home / user_path(self.settings["path"]), config=config)
                 self._is_open = True
 
     def add(self, space: str, thread: str, messages: Sequence[tuple[float, str]]) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from hermes_synapse._base.files import StrPath, once_free, write_private
+from hermes_synapse._base.files import StrPath, once_free, user_path, write_private
 from hermes_synapse._base.pieces import read_pieces
 from hermes_synapse.errors import InputError
 
@@ -52,7 +52,7 @@ def _pieces(stream: BinaryIO, name: str) -> Iterator[str]:
 
 def _path(file: StrPath, store: Path | None) -> Path:
     # Writing would destroy a database, and even reading one would drop this process's locks on it.
-    path = Path(file).expanduser()
+    path = user_path(file)
     if path.name.lower().endswith(_DATABASE_SUFFIXES) or path.resolve() == store:
         raise InputError(f"{file} is the name of a database; an export is a text file, such as memory.jsonl")
     return path
