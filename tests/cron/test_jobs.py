@@ -95,6 +95,24 @@ def test_adding_a_report_for_a_chat_that_is_not_the_owners_says_so(db, monkeypat
     assert "add it to `owner`" in add("morning", "--to", "telegram:1").stderr
 
 
+def test_adding_a_report_says_when_only_the_shell_has_the_targets_token(db, monkeypatch):
+    monkeypatch.setenv("TELEGRAM_BOT_TOKEN", "1:a")
+    assert "needs TELEGRAM_BOT_TOKEN" in add("morning", "--to", "telegram:1").stderr
+    (db.home / ".env").write_text("TELEGRAM_BOT_TOKEN=1:a")
+    assert "TELEGRAM_BOT_TOKEN" not in add("morning", "--to", "telegram:1").stderr
+
+
+def test_a_jobs_paths_mean_what_they_meant_when_it_was_added(db, tmp_path, monkeypatch):
+    db.chat("s", "hello", time=time.time() - 60)
+    (folder := tmp_path / "project").mkdir()
+    monkeypatch.chdir(folder)
+    add("morning", "--from=~/.hermes", "--to=file:journal.md")
+    monkeypatch.chdir(tmp_path)
+    folder.rmdir()
+    cron("run", "morning")
+    assert "hello" in (folder / "journal.md").read_text(encoding="utf-8")
+
+
 def test_the_nightly_job_syncs_and_dreams_when_due(db):
     (db.home / "synapse.yaml").write_text("persistence: true\nmemory: {dream_conclusions: 2}")
     db.chat("s", "I live in Braga", "Noted.", "I like green tea")

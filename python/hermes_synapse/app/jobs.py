@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -11,7 +11,7 @@ from hermes_synapse._base.times import local_time
 from hermes_synapse.config import Config
 from hermes_synapse.cron.delivery import open_target
 from hermes_synapse.cron.delivery.settings import DeliverySettings
-from hermes_synapse.cron.delivery.targets import Telegram
+from hermes_synapse.cron.delivery.targets import File, Telegram
 from hermes_synapse.cron.jobs.entries import Entry, Launch, entry_for
 from hermes_synapse.cron.jobs.hermes import Hermes, HostJob, host_jobs, jobs_by_script
 from hermes_synapse.cron.jobs.job import Job, delete_job, existing_job, find_job
@@ -45,6 +45,16 @@ def host_delivery(to: str | None, config: Config) -> str:
             f"Hermes cannot deliver its model's answer to {head}; --no-model sends the report itself there"
         )
     return target.chat if target.thread_id is None else f"{target.chat}:{target.thread_id}"
+
+
+def scheduled_target(to: str, config: Config, note: Callable[[str], None]) -> str:
+    """`to` as a job names it, which runs without the folder and the variables of this shell."""
+    target, (head, _, path) = open_target(to, config), to.strip().partition(":")
+    try:
+        open_target(to, config, environment={})
+    except InputError as error:
+        note(f"a scheduler lacks the variables of this shell, and without them {error}")
+    return f"{head}:{target.path}" if path and isinstance(target, File) else to
 
 
 def add_to_hermes(job: Job, config: Config, *, prompt: str, deliver: str, program: str | None) -> None:

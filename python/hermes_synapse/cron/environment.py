@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from hermes_synapse._base.files import sniff_encoding
@@ -16,17 +17,17 @@ _ASSIGNMENT = re.compile(
 _REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
-def variable(name: str, home: Path) -> str:
+def variable(name: str, home: Path, environment: Mapping[str, str] = os.environ) -> str:
     """The value of `name`, or an empty text."""
-    return os.environ.get(name, "").strip() or _assignments(home / ".env").get(name, "")
+    return environment.get(name, "").strip() or _assignments(home / ".env", environment).get(name, "")
 
 
-def _assignments(file: Path) -> dict[str, str]:
+def _assignments(file: Path, environment: Mapping[str, str]) -> dict[str, str]:
     """As the host reads them: the last one counts, and `${NAME}` stands for an earlier one or for a variable."""
     values: dict[str, str] = {}
     for found in _ASSIGNMENT.finditer(_text(file)):
         value = found["double"] or found["single"] or re.split(r"(?:^|\s)#", found["bare"] or "")[0]
-        value = _REFERENCE.sub(lambda it: values.get(it[1], os.environ.get(it[1], it[2] or "")), value)
+        value = _REFERENCE.sub(lambda it: values.get(it[1], environment.get(it[1], it[2] or "")), value)
         values[found["name"]] = value.strip()
     return values
 

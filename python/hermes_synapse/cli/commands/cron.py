@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import click
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse.cli.commands.report import F, report_options
 from hermes_synapse.cli.options import json_option, source_option, store_option
 from hermes_synapse.cli.output import note, print_json
@@ -66,6 +67,8 @@ def _report_job(kind: str, schedule: str, summary: str) -> None:
         if with_model:
             placing["prompt"] = (prompt or "").strip() or jobs.PROMPTS[kind]
             placing["deliver"] = jobs.host_delivery(options.pop("to"), Config.load())
+        elif options["to"]:
+            options["to"] = jobs.scheduled_target(options["to"], Config.load(), note)
         given = {key: value for key, value in options.items() if value is not None}
         # Made first, so that a fault shows now and not at eight tomorrow.
         reporter = Reporter(ReportRequest(kind=kind, **given), note)
@@ -124,7 +127,7 @@ def _scheduler(chosen: str | None, hermes: str | None) -> str:
 
 def _words(options: Mapping[str, object]) -> list[str]:
     """The options as they would be typed, in any folder."""
-    options = {key: value.absolute() if isinstance(value, Path) else value for key, value in options.items()}
+    options = {key: user_path(v).absolute() if isinstance(v, Path) else v for key, v in options.items()}
     listed = ((key, value if isinstance(value, list) else [value]) for key, value in options.items() if value)
     return [f"--{_FLAGS.get(key, key)}={value}" for key, values in listed for value in values]
 

@@ -1,6 +1,8 @@
 """The `delivery` block, and the target that a name stands for."""
 
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from hermes_synapse._base.files import user_path
@@ -43,7 +45,7 @@ class DeliverySettings:
             raise InputError("delivery.retries must be 0 to 100, its timeout positive, and its waits not negative")
 
 
-def open_target(name: str, config: Config) -> Target:
+def open_target(name: str, config: Config, environment: Mapping[str, str] = os.environ) -> Target:
     """A configured target, or one of `stdout`, `file:PATH`, `telegram` and `telegram:CHAT[:THREAD]`."""
     settings = config.section("delivery", DeliverySettings)
     patience = Patience(settings.retries, settings.timeout, settings.pause, settings.longest_wait)
@@ -59,11 +61,11 @@ def open_target(name: str, config: Config) -> Target:
         file = user_path(path)
         return File(file.absolute() if rest else config.home / file, chat)
     if kind == "webhook" and head in known and not rest:
-        url = _secret(entry.url_env, head, config) if entry.url_env else entry.url or ""
-        token = _secret(entry.token_env, head, config) if entry.token_env else ""
+        url = _secret(entry.url_env, head, config, environment) if entry.url_env else entry.url or ""
+        token = _secret(entry.token_env, head, config, environment) if entry.token_env else ""
         return Webhook(head, checked_url(url, f"the url of the target {head}"), token, entry.key, patience, chat)
     if kind == "telegram":
-        return _telegram(head, _addressed(entry, rest) if rest else entry, patience, config)
+        return _telegram(head, _addressed(entry, rest) if rest else entry, patience, config, environment)
     if head in known and not rest:
         raise InputError(f"the target {head} needs `kind: telegram`, `kind: webhook`, or `kind: file` with a `path`")
     names = ", ".join(dict.fromkeys([*known, "stdout", "file:PATH", "telegram", "telegram:CHAT"]))
@@ -80,22 +82,24 @@ def _addressed(entry: TargetSettings, address: str) -> TargetSettings:
     return replace(entry, chat_id=found[1], thread_id=int(found[2]) if found[2] else None)
 
 
-def _telegram(name: str, entry: TargetSettings, patience: Patience, config: Config) -> Telegram:
+def _telegram(
+    name: str, entry: TargetSettings, patience: Patience, config: Config, environment: Mapping[str, str]
+) -> Telegram:
     # The variables are those that Hermes Agent's own Telegram gateway uses.
-    token = _secret(entry.token_env or "TELEGRAM_BOT_TOKEN", name, config)
+    token = _secret(entry.token_env or "TELEGRAM_BOT_TOKEN", name, config, environment)
     if not re.fullmatch(r"[\w:-]+", token):
         raise InputError(f"the token of the target {name} is not a Telegram bot token")
-    chat_id = entry.chat_id or variable("TELEGRAM_HOME_CHANNEL", config.home)
+    chat_id = entry.chat_id or variable("TELEGRAM_HOME_CHANNEL", config.home, environment)
     if not chat_id:
         raise InputError(f"the target {name} has no chat: give it a chat_id, or set TELEGRAM_HOME_CHANNEL")
     base_url = checked_url(entry.base_url, f"the base_url of the target {name}").rstrip("/")
     return Telegram(base_url, token, chat_id, entry.thread_id, patience)
 
 
-def _secret(variable_name: str, target: str, config: Config) -> str:
+def _secret(variable_name: str, target: str, config: Config, environment: Mapping[str, str]) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable_name):
         raise InputError(f"url_env and token_env of the target {target} take the name of a variable, not its value")
-    value = variable(variable_name, config.home)
+    value = variable(variable_name, config.home, environment)
     if not value:
         raise InputError(f"the target {target} needs {variable_name}, in the environment or in {config.home / '.env'}")
     if not (value.isascii() and value.isprintable()):
