@@ -136,6 +136,7 @@ def test_the_script_works_or_says_how_to_repair_it_under_a_python_without_the_pa
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     bare = tmp_path / "bare" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     add("morning")
+    (db.home / "email.py").write_text("raise SystemExit('a script of the user in the working folder')")
     assert run_script(db.home, "morning", bare).stdout.startswith("Morning report")
 
     monkeypatch.setattr(sys, "executable", str(tmp_path / "rebuilt" / "python"))

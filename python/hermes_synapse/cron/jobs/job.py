@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 
 from hermes_synapse._base.files import parse_json, read_text, write_private
-from hermes_synapse.cron.folders import own_file
+from hermes_synapse.cron.folders import FOLDER, own_file
 from hermes_synapse.errors import InputError, StorageError
 
 _FORMAT = 1
@@ -55,7 +55,10 @@ class Job:
         carried = {name: os.environ[name] for name in _CARRIED if name in os.environ}
         environment = {"HERMES_HOME": str(home.absolute()), **carried}
         script = Template(read_text(Path(__file__).with_name("script.py.in"))).substitute(
-            name=ascii(self.name), python=ascii(sys.executable), environment=ascii(environment)
+            name=ascii(self.name),
+            python=ascii(sys.executable),
+            folder=ascii(str(home.absolute() / FOLDER)),
+            environment=ascii(environment),
         )
         write_private(self.script(home), script.encode())
         write_private(_record(home, self.name), json.dumps({"format": _FORMAT, **asdict(self)}, indent=2).encode())
