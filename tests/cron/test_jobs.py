@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from hermes_synapse import Memory
 from hermes_synapse._base.locks import file_lock
 from hermes_synapse.cli.main import cli
+from hermes_synapse.cron.jobs.hermes import Hermes
 from hermes_synapse.cron.jobs.job import Job
 from tests.support.hermes import StateDb, direct_chat, group_chat, real_hermes
 from tests.support.model_server import ModelServer
@@ -281,3 +282,12 @@ def test_hermes_is_found_where_its_installer_puts_it_from_a_profile_too(db, monk
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("HERMES_HOME", str(db.home / "profiles" / "work"))
     assert "asked for create" in cron("add", "morning", status=1).output
+
+
+@pytest.mark.parametrize(("enabled", "asked"), [(True, []), (False, ["create"])])
+def test_adding_a_job_again_replaces_one_that_is_paused(db, monkeypatch, enabled, asked):
+    hosted_job(db.home, enabled=enabled)
+    calls = []
+    monkeypatch.setattr(Hermes, "_run", lambda _self, verb, *_: calls.append(verb))
+    cron("add", "morning", "--hermes", sys.executable, "--prompt", "Go.", status=len(asked))
+    assert calls == asked

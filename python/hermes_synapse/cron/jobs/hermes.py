@@ -88,7 +88,7 @@ class Hermes:
     def install(self, job: Job, prompt: str, deliver: str) -> None:
         """Create the job, and only then remove what it replaces. With no `prompt` it runs no model."""
         old = host_jobs(self._home, job)
-        if [(each.schedule, each.prompt, each.deliver) for each in old] == [(job.schedule, prompt, deliver)]:
+        if [(j.schedule, j.prompt, j.deliver, j.enabled) for j in old] == [(job.schedule, prompt, deliver, True)]:
             return
         options = [f"--name={job.label}", f"--script={job.script(self._home).name}", f"--deliver={deliver}"]
         said = self._run(
