@@ -291,3 +291,12 @@ def test_adding_a_job_again_replaces_one_that_is_paused(db, monkeypatch, enabled
     monkeypatch.setattr(Hermes, "_run", lambda _self, verb, *_: calls.append(verb))
     cron("add", "morning", "--hermes", sys.executable, "--prompt", "Go.", status=len(asked))
     assert calls == asked
+
+
+def test_only_our_own_script_is_overwritten(db):
+    add("morning")
+    (db.home / "synapse-cron" / "jobs" / "morning.json").unlink()
+    add("morning")
+    (script := db.home / "scripts" / "synapse-check.py").write_text("print('mine')")
+    assert "--name" in cron("add", "check", "--scheduler", "crontab", status=2).output
+    assert script.read_text() == "print('mine')"

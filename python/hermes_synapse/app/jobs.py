@@ -132,6 +132,8 @@ def _replaced(job: Job, config: Config) -> Job | None:
     old = find_job(config.home, job.name)
     if old and (old.kind, old.scheduler) != (job.kind, job.scheduler):
         raise InputError(f"{job.name} is a {old.kind} job of {old.scheduler}: remove it first, or give another --name")
+    if old is None and job.name_is_taken(config.home):
+        raise InputError(f"{job.script(config.home)} is not ours: move it away, or give another --name")
     return old
 
 

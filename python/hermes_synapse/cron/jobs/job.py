@@ -13,6 +13,7 @@ from hermes_synapse.cron.folders import FOLDER, own_file
 from hermes_synapse.errors import InputError, StorageError
 
 _FORMAT = 1
+_SIGNATURE = "`hermes-synapse cron add` wrote this file"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
 # A scheduler starts with next to no environment. These are kept as they were when the job was added; none is a secret.
 _CARRIED = (
@@ -50,6 +51,10 @@ class Job:
 
     def script(self, home: Path) -> Path:
         return home.absolute() / "scripts" / f"{self.label}.py"
+
+    def name_is_taken(self, home: Path) -> bool:
+        """Whether the user has a script of their own where ours would go."""
+        return self.script(home).exists() and _SIGNATURE not in read_text(self.script(home))
 
     def save(self, home: Path) -> None:
         carried = {name: os.environ[name] for name in _CARRIED if name in os.environ}
