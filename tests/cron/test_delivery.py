@@ -160,3 +160,11 @@ def test_a_file_keeps_its_encoding_and_line_ends(tmp_path, encoding):
     file.write_bytes("# Größe\r\n".encode(encoding))
     send_message(f"file:{file}", "杭州\nok")
     assert file.read_bytes() == "# Größe\r\n杭州\r\nok\r\n\r\n".encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(("saved", "kept"), [("mine", "mine\n"), ("mine\n", "mine\n"), ("", "")])
+def test_a_message_begins_on_a_line_of_its_own(tmp_path, encoding, saved, kept):
+    (file := tmp_path / "journal.md").write_bytes(saved.encode(encoding))
+    send_message(f"file:{file}", "hello")
+    assert file.read_bytes().decode(encoding) == f"{kept}hello\n\n"

@@ -53,11 +53,15 @@ class File:
             raise DeliveryError(f"cannot write {self.path}: {error.strerror}") from None
 
     def _encoded(self, text: str) -> bytes:
-        head = b""
+        head = tail = b""
         if self.path.is_file():  # Reading from a pipe would wait.
             with suppress(PermissionError), self.path.open("rb") as file:
                 head = file.read(4096)
-        encoding, _ = sniff_encoding(head)
+                file.seek(max(file.seek(0, os.SEEK_END) - 4, 0))
+                tail = file.read()
+        encoding, mark = sniff_encoding(head)
+        if head != mark and not tail.endswith("\n".encode(encoding)):
+            text = f"\n{text}"
         if head.decode(encoding, "ignore").partition("\n")[0].endswith("\r"):
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
         return text.encode(encoding, "replace")
