@@ -139,6 +139,11 @@ def test_a_turn_of_an_earlier_week_bears_its_date(db, report):
     assert section(report(since="30d", now=NOW + 200 * HOUR), "What happened").startswith("2026-05-2")
 
 
+def test_a_period_may_be_longer_than_the_calendar(db, report):
+    db.chat("s", "hello")
+    assert "hello" in report(since="99999999d").text
+
+
 def test_a_look_with_since_leaves_the_mark(db, report):
     db.chat("s", "hello")
     assert "hello" in report(since="12h").text

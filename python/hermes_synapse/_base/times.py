@@ -10,7 +10,7 @@ Time = datetime | float
 """An aware `datetime`, or Unix seconds."""
 
 # 0001-01-02 to 9999-12-30: a `datetime` can show these in any time zone.
-_EARLIEST, _LATEST = -62135510400, 253402128000
+EARLIEST, _LATEST = -62135510400, 253402128000
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _ISO = (
     r"(?a)(\d{4})-?(\d\d)-?(\d\d)"
@@ -26,7 +26,7 @@ def to_seconds(value: Time, what: str = "time") -> float:
         return value.timestamp()
     if isinstance(value, bool) or not hasattr(value, "__float__"):
         raise InputError(f"{what} must be an aware datetime or Unix seconds, not {type(value).__name__}")
-    if not _EARLIEST <= value <= _LATEST:
+    if not EARLIEST <= value <= _LATEST:
         hint = " (milliseconds, perhaps?)" if _LATEST < value < math.inf else ""
         raise InputError(f"{what} is out of range for Unix seconds{hint}: {value}")
     return float(value)

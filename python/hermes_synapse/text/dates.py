@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 from functools import cache
 from typing import NamedTuple
 
-from hermes_synapse._base.times import from_iso, local_time
+from hermes_synapse._base.times import EARLIEST, from_iso, local_time
 from hermes_synapse.errors import InputError
 from hermes_synapse.text import _calendar
 from hermes_synapse.text._languages import CODES, lines, pairs, section
@@ -216,7 +216,7 @@ def parse_since(text: str, now: float | None = None, zone: tzinfo | None = None)
     """Unix seconds for a duration before `now`, an ISO time, or the start of a period such as `yesterday`."""
     now = time.time() if now is None else now
     if (seconds := _duration(text.strip().removesuffix(" ago"))) is not None:
-        return now - seconds
+        return max(now - seconds, EARLIEST)
     if re.match(r"\s*\d{4}-\d\d-\d\d[Tt ]\d", text):
         try:
             moment = from_iso(text)
