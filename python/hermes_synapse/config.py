@@ -1,6 +1,7 @@
 """Where the Hermes home is, and the settings in its `synapse.yaml` and in the environment."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ _NAMES = (
     "report",
     "watchdog",
 )
+_BETWEEN_PEERS = re.compile(r",|(?<=[^\s:])\s+(?=\w+:)")
 _STORE_VARIABLES = {"insights.db": "HERMES_INSIGHTS_DB", "skills.db": "HERMES_SKILLS_DB"}
 
 
@@ -70,13 +72,13 @@ class Config:
         folder = hermes_home() if home is None else user_path(home)
         file = folder / SETTINGS_FILE
         blocks = _parse(read_text(file), file) if file.is_file() else {}
-        linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or _identities(blocks.get("owner") or [])
+        linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or blocks.get("owner")
         persistent = convert(bool, blocks.get("persistence") or False, f"{file}: persistence")
         if store is None and env_flag("HERMES_PERSISTENCE_ENABLED", persistent):
             store = folder
         return cls(
             home=folder,
-            owner=tuple(dict.fromkeys([LOCAL_PEER, *map(parse_peer, convert(tuple[str, ...], linked, "owner"))])),
+            owner=tuple(dict.fromkeys([LOCAL_PEER, *map(parse_peer, identities(linked))])),
             store=None if store is None else user_path(store),
             filter_enabled=env_flag("HERMES_SENSITIVE_FILTER_ENABLED", True),
             blocks=blocks,
@@ -120,15 +122,12 @@ def _parse(text: str, file: Path) -> dict[str, object]:
     return by_name(parse_yaml(text, file), _NAMES, str(file))
 
 
-def _identities(listed: object) -> object:
-    """YAML reads `[telegram: 1001]`, with a space, as a block."""
-    items = listed if isinstance(listed, list) else [listed]
-    if not any(isinstance(item, dict) for item in items):
-        return listed
-    peers: list[object] = []
-    for item in items:
+def identities(owner: object) -> list[str]:
+    """The peers in a value of the setting `owner`. YAML reads `[telegram: 1001]`, with a space, as a block."""
+    peers: list[str] = []
+    for item in owner if isinstance(owner, list) else [owner] if owner else []:
         if isinstance(item, dict):
             peers += [f"{key}:{user}" for key, ids in item.items() for user in convert(tuple[str, ...], ids, "owner")]
         else:
-            peers.append(item)
+            peers += (peer.strip() for peer in _BETWEEN_PEERS.split(convert(str, item, "owner")) if peer.strip())
     return peers

@@ -8,7 +8,7 @@ import click
 
 from hermes_synapse.cli.output import note
 from hermes_synapse.cli.streams import is_terminal
-from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, Config, parse_peer
+from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, Config, identities, parse_peer
 from hermes_synapse.hosts.installing import Change
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -63,4 +63,4 @@ def _can_ask() -> bool:
 
 
 def _peers(answers: Iterable[str]) -> list[str]:
-    return [parse_peer(word) for answer in answers for word in answer.split(",") if word.strip()]
+    return [parse_peer(peer) for peer in identities(list(answers))]

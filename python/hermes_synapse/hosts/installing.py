@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_synapse._base.files import read_text, sniff_encoding, write_private
-from hermes_synapse._base.settings import convert, setting_name
-from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, parse_peer
+from hermes_synapse._base.settings import setting_name
+from hermes_synapse.config import LOCAL_PEER, SETTINGS_FILE, identities, parse_peer
 from hermes_synapse.errors import StorageError
 from hermes_synapse.hosts.yaml_edits import Keys, YamlText
 
@@ -48,10 +48,11 @@ def link_and_persist(home: Path, owners: Iterable[str]) -> Change | None:
     document = read_yaml(file)
     spelt = {setting_name(key): key for key in document.get(()) or {}}
     owner, persistence = ((spelt.get(name, name),) for name in ("owner", "persistence"))
-    linked = convert(tuple[str, ...], document.get(owner) or [], f"{file}: owner")
+    linked = identities(saved := document.get(owner))
     known = {LOCAL_PEER, *map(parse_peer, linked)}
     new = [peer for peer in dict.fromkeys(owners) if peer not in known]
-    return set_in_yaml(file, {**({owner: [*linked, *new]} if new else {}), persistence: True})
+    kept = saved if isinstance(saved, list) else linked
+    return set_in_yaml(file, {**({owner: [*kept, *new]} if new else {}), persistence: True})
 
 
 def rewrite(file: Path, old: str, new: str) -> None:

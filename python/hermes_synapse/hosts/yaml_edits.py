@@ -51,7 +51,7 @@ class YamlText:
             edited = YamlText(self._edited(keys, wanted), self._name)
             if repr(_sorted(edited._data)) == repr(_sorted(wanted)):
                 return edited
-        except (InputError, TypeError):
+        except (InputError, TypeError, ValueError):
             pass
         # An anchor, for one, would carry the edit to other settings.
         raise InputError(f"cannot change {self._name} safely; set {'.'.join(keys)} to {_flow(value)} there yourself")
@@ -81,7 +81,7 @@ class YamlText:
 def _with_items(text: str, colon: int, items: list[tuple[Any, object]], wanted: list[object]) -> str:
     """A list with an item on each line, where each may have a comment."""
     lines = [
-        (text.rfind("\n", 0, node.start_mark.index) + 1, text.index("\n", node.end_mark.index) + 1, value)
+        (text.rfind("\n", 0, node.start_mark.index) + 1, text.index("\n", _end(node)) + 1, value)
         for node, value in items
     ]
     start, end, _ = lines[-1]
@@ -91,6 +91,13 @@ def _with_items(text: str, colon: int, items: list[tuple[Any, object]], wanted: 
         if value not in wanted:
             text = text[:start] + text[end:]
     return text if wanted else f"{text[: colon + 1]} []{text[colon + 1 :]}"
+
+
+def _end(node: Any) -> int:
+    """Where its last value ends. A block's own end is the start of whatever follows it."""
+    while node.id != "scalar" and not node.flow_style:
+        node = node.value[-1][1] if node.id == "mapping" else node.value[-1]
+    return int(node.end_mark.index)
 
 
 def _updated(data: Any, keys: Keys, value: object) -> Any:

@@ -105,6 +105,14 @@ def test_the_owner_is_asked_for_at_a_terminal_and_never_guessed(hermes_home, whe
     assert Config.load().owner == ("local", "slack:U1", "discord:7")
 
 
+@pytest.mark.parametrize("saved", ["owner: [telegram: 1]", "owner:\n  - telegram: 1\n", "owner: {telegram: 1}"])
+def test_identities_are_linked_however_people_space_them(hermes_home, wheels, saved):
+    hermes_home.mkdir()
+    (hermes_home / "synapse.yaml").write_text(saved)
+    invoke("install", "hermes", "--wheels", wheels, "--owner", "slack: U1 discord:7")
+    assert Config.load().owner == ("local", "telegram:1", "slack:U1", "discord:7")
+
+
 def test_profiles_are_homes_of_their_own(hermes_home, wheels):
     (work := hermes_home / "profiles" / "work").mkdir(parents=True)
     assert "default, work" in invoke("install", "hermes", "--profile", "../x", status=2)
