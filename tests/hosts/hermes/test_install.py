@@ -87,6 +87,19 @@ def test_uninstall_leaves_the_settings_as_they_were_and_keeps_what_was_learned(h
     assert invoke("uninstall", "hermes") == "Nothing to change.\n"
 
 
+def test_uninstall_leaves_a_clone_that_lies_in_the_plugins_folder(hermes_home, wheels):
+    folder = installer.plugin_folder(hermes_home)
+    (folder / "wheels").mkdir(parents=True)
+    for name in ("notes.md", "wheels/build.py"):
+        (folder / name).write_text("mine")
+    before = files(folder)
+    invoke("install", "hermes", "--wheels", wheels)
+    loader.library(folder).mkdir(parents=True)
+    invoke("uninstall", "hermes")
+    assert files(folder) == before and not (folder / "lib").exists()
+    assert invoke("uninstall", "hermes") == "Nothing to change.\n"
+
+
 def test_the_provider_role_is_taken_only_when_asked_and_given_back(hermes_home, wheels):
     hermes_home.mkdir()
     (settings := hermes_home / "config.yaml").write_text(SETTINGS)

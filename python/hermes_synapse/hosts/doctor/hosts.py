@@ -38,7 +38,7 @@ def _plugin(home: Path, python: Path | None) -> Finding:
     settings = read_yaml(home / "config.yaml")
     enabled, disabled = (NAME in as_list(settings.get(("plugins", key))) for key in ("enabled", "disabled"))
     is_provider = settings.get(("memory", "provider")) == NAME
-    if not (enabled or is_provider or folder.exists()):
+    if not (enabled or is_provider or installer.written_in(folder)):
         return Finding(name, "off", "not installed", fix)
     if not all(any(folder.glob(pattern)) for pattern in ("__init__.py", "plugin.yaml", "wheels/*.whl")):
         return Finding(name, "problem", f"files are missing from {folder}", fix)

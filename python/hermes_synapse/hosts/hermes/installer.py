@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +18,7 @@ from hermes_synapse.hosts.yaml_edits import Keys, YamlText
 
 _HOST_SETTINGS = "config.yaml"
 _ENABLED, _DISABLED, _PROVIDER = ("plugins", "enabled"), ("plugins", "disabled"), ("memory", "provider")
+_WRITTEN = ("__init__.py", "plugin.yaml", "wheels/*.whl", "lib", "__pycache__")
 
 # Without `kind`, the host would take the folder for a memory provider alone. It must declare no dependency: the host
 # would fetch that by name.
@@ -76,8 +77,13 @@ def removal(home: Path) -> list[Change | None]:
     folder, file = plugin_folder(home), home / _HOST_SETTINGS
     document = read_yaml(file)
     values = _without_us(document, _ENABLED, file) | ({_PROVIDER: ""} if document.get(_PROVIDER) == NAME else {})
-    delete = Change(f"delete {folder}", partial(_delete, folder))
-    return [set_in_yaml(file, values), delete if folder.exists() else None]
+    delete = Change(f"delete the plugin in {folder}", partial(_delete, folder))
+    return [set_in_yaml(file, values), delete if written_in(folder) else None]
+
+
+def written_in(folder: Path) -> list[Path]:
+    """What the installer and the plugin have put there. The folder may also be the user's clone of this project."""
+    return [path for pattern in _WRITTEN for path in folder.glob(pattern)]
 
 
 def other_provider(home: Path) -> str | None:
@@ -133,8 +139,15 @@ def _delete(folder: Path) -> None:
     with _reporting(folder):
         if folder.is_symlink():
             folder.unlink()
-        else:
-            shutil.rmtree(folder)
+            return
+        for path in written_in(folder):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        for emptied in (folder / "wheels", folder):
+            with suppress(OSError):  # It holds something else.
+                emptied.rmdir()
 
 
 @contextmanager

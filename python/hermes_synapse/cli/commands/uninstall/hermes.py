@@ -10,7 +10,7 @@ from hermes_synapse.config import hermes_home
 @profile_options
 @dry_run_option
 def command(profiles: tuple[str, ...], everywhere: bool, dry_run: bool) -> None:
-    """Switch the plugin off and delete its folder. synapse.yaml, the stores and the checkpoints stay."""
+    """Switch the plugin off and delete its files. synapse.yaml, the stores and the checkpoints stay."""
     from hermes_synapse.hosts.hermes import installer
 
     homes = installer.homes(hermes_home(), profiles, everywhere)
