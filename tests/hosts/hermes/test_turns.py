@@ -88,6 +88,13 @@ def test_a_damaged_file_is_logged_once_and_breaks_no_turn(bench, caplog, file, c
     assert file in bench.tool("search", query="walnuts")["error"]
 
 
+def test_a_key_in_the_wrong_setting_reaches_neither_the_log_nor_the_model(bench, caplog):
+    bench.configure(briefs="ghp_" + "a1B2" * 9)
+    bench.turn(QUESTION)
+    for text in (caplog.text, bench.tool("search", query="walnuts")["error"], bench.plugin.command("list")):
+        assert "plugin.briefs" in text and "a1B2" not in text
+
+
 def test_a_bug_is_logged_without_the_words_of_the_conversation(bench, caplog, monkeypatch):
     monkeypatch.setattr(Service, "recall", lambda _self, turn, _history: {}[turn.message])
     assert bench.turn(QUESTION) == ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from hermes_synapse.errors import InputError, SynapseError
 from hermes_synapse.hosts.hermes.recent import Recent
-from hermes_synapse.hosts.hermes.threads import Chores, report
+from hermes_synapse.hosts.hermes.threads import Chores, message_of, report
 from hermes_synapse.hosts.hermes.turns import History, Host, Place, Turn
 from hermes_synapse.hosts.tool_schemas import TOOLS
 
@@ -190,10 +190,10 @@ class Plugin:
             home = self.home()
             return True, home.ask(question, home.settings.job_seconds, fresh=True)
         except InputError as error:
-            return False, str(error)
+            return False, message_of(error)
         except Exception as error:
             report("answer a tool or a command", error)
-            return False, str(error) if isinstance(error, SynapseError) else "memory failed; see the host's log"
+            return False, message_of(error) if isinstance(error, SynapseError) else "memory failed; see the host's log"
 
     def _announce(self, event: str, parent: str, child: str, **details: object) -> None:
         config = self.home().config

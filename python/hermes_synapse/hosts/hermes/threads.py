@@ -31,12 +31,24 @@ def report(doing: str, error: BaseException) -> None:
     if now - _reported.get(kind, -_QUIET_SECONDS) < _QUIET_SECONDS:
         return
     _reported[kind] = now
-    trace, cause = error.__traceback__, str(error)
-    if not isinstance(error, SynapseError | ImportError | OSError):
+    if isinstance(error, SynapseError | ImportError | OSError):
+        cause = message_of(error)
+    else:
+        trace = error.__traceback__
         while trace and trace.tb_next:
             trace = trace.tb_next
         cause = type(error).__name__ + (f" in {trace.tb_frame.f_code.co_filename}:{trace.tb_lineno}" if trace else "")
     _log.warning("hermes-synapse could not %s: %s", doing, cause)
+
+
+def message_of(error: BaseException) -> str:
+    """It can quote a value of the settings. Those may be what is broken, so the built-in filter is used."""
+    try:
+        from hermes_synapse.privacy import redact
+
+        return redact(str(error))
+    except (ImportError, OSError, SynapseError):  # The installation is damaged, which only such an error can tell.
+        return str(error) if isinstance(error, ImportError) else type(error).__name__
 
 
 class Deadlines:
