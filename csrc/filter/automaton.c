@@ -6,7 +6,7 @@
 #include "filter/prefilter.h"
 #include "platform.h"
 
-#define MAGIC 0x31414644u /* "DFA1", which also refuses a big-endian machine */
+#define MAGIC 0x32414644u /* "DFA2", which also refuses a big-endian machine */
 
 typedef struct {
     uint32_t magic, body_size, built_in, stopping, accepting;

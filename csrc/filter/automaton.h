@@ -37,13 +37,14 @@ typedef struct {
 } syn_rule;
 
 /* A state has few distinct successors, and many states group the classes alike, so the two are stored apart: a tenth of
- * the size of a matrix. The high bits of a state say where its successors are, and the low bits name its grouping.
+ * the size of a matrix. The high bits of a state say where its successors are, in pairs of words, and the low bits name
+ * its grouping.
  *
  * A state accepts one step late, having seen the character after the match. State 0 is dead, those below `stopping`
  * accept and lead nowhere, and those below `accepting` accept. Mode 0 is where each attempt starts. */
 typedef uint32_t syn_state;
 
-#define SYN_GROUPING_BITS 13
+#define SYN_GROUPING_BITS 14
 
 typedef struct {
     syn_state stopping, accepting;
@@ -62,18 +63,22 @@ typedef struct {
     syn_check checks[]; /* [rule]; NULL where there is none */
 } syn_automaton;
 
+static inline const syn_state *syn_automaton_successors(const syn_automaton *a, syn_state state) {
+    return a->targets + 2 * (size_t)(state >> SYN_GROUPING_BITS);
+}
+
 static inline syn_state syn_automaton_next(const syn_automaton *a, syn_state state, unsigned symbol_class) {
     size_t grouping = state & ((1u << SYN_GROUPING_BITS) - 1);
-    return (a->targets + (state >> SYN_GROUPING_BITS))[(a->groupings + symbol_class * a->grouping_count)[grouping]];
+    return syn_automaton_successors(a, state)[(a->groupings + symbol_class * a->grouping_count)[grouping]];
 }
 
 /* The same by symbol, which saves a load and a multiplication. */
 static inline syn_state syn_automaton_read(const syn_automaton *a, syn_state state, uint8_t symbol) {
-    return (a->targets + (state >> SYN_GROUPING_BITS))[a->columns[symbol][state & ((1u << SYN_GROUPING_BITS) - 1)]];
+    return syn_automaton_successors(a, state)[a->columns[symbol][state & ((1u << SYN_GROUPING_BITS) - 1)]];
 }
 
 static inline unsigned syn_automaton_rule(const syn_automaton *a, syn_state accepting) {
-    return a->targets[(accepting >> SYN_GROUPING_BITS) - 1];
+    return syn_automaton_successors(a, accepting)[-1];
 }
 
 /* Borrows `tables`, which must be 8-byte aligned and outlive the result. The caller frees the result with free().

@@ -10,7 +10,7 @@ from hermes_synapse.privacy.compiler.alphabet import Alphabet, members
 from hermes_synapse.privacy.compiler.dfa import Dfa, Row
 from hermes_synapse.privacy.compiler.frequencies import FREQUENCIES
 
-_GROUPING_BITS = 13
+_GROUPING_BITS = 14
 _WIDTH = 256
 _LATER_MODE = 0.02  # runs in each other mode, for one in the search
 _SURVIVAL = 0.8  # of a run, at each step
@@ -37,11 +37,11 @@ def pack(dfa: Dfa, alphabet: Alphabet) -> Transitions:
     ends = [0] * 4
     size = 0
     for state in order:
-        size += dfa.matched[state] is not None
-        handles[state] = size << _GROUPING_BITS | groupings[masks_of[state]]
-        size += 1 + len(dfa.rows[state])
-        ends[ranks[state] if state else 0] = size
-    if len(groupings) > 1 << _GROUPING_BITS or size >= 1 << (32 - _GROUPING_BITS):
+        pair = (size + (dfa.matched[state] is not None) + 1) // 2
+        handles[state] = pair << _GROUPING_BITS | groupings[masks_of[state]]
+        size = 2 * pair + 1 + len(dfa.rows[state])
+        ends[ranks[state] if state else 0] = pair + 1
+    if len(groupings) > 1 << _GROUPING_BITS or max(ends) >= 1 << (32 - _GROUPING_BITS):
         raise LimitError("it is too complex for the size of the scanner's tables; split it in two")
 
     def successors(row: Row) -> list[int]:
@@ -49,8 +49,8 @@ def pack(dfa: Dfa, alphabet: Alphabet) -> Transitions:
 
     targets, starts = array("I"), array("I")
     for state in order:
-        if (rule := dfa.matched[state]) is not None:
-            targets.append(rule)
+        # The number of the rule stands just before the successors, and may fill the gap as well.
+        targets.extend([dfa.matched[state] or 0] * (2 * (handles[state] >> _GROUPING_BITS) - len(targets)))
         targets.extend(successors(dfa.rows[state]))
     for row in dfa.starts:
         starts.extend(map(successors(row).__getitem__, _grouping(mask for mask, _ in row)))

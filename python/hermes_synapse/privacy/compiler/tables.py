@@ -83,7 +83,7 @@ def compile_rules(rules: Sequence[Rule], kinds: Sequence[str], max_states: int, 
         ]
     )
     counts = (len(rules), len(kinds), len(modes), len(ranges) // 4, len(packed.targets) // 4, packed.grouping_count)
-    return struct.pack("<4s10I4x", b"DFA1", len(body), built_in, packed.stopping, packed.accepting, *counts) + body
+    return struct.pack("<4s10I4x", b"DFA2", len(body), built_in, packed.stopping, packed.accepting, *counts) + body
 
 
 def _stand_ins(starts: list[Row], alphabet: Alphabet) -> bytes:
