@@ -96,10 +96,27 @@ SYN_INLINE uint64_t vector_step(const uint64_t *table, const uint16_t *offsets, 
 #define vector_step portable_step
 #endif
 
+/* Takes four starts at a time from 64 answers, and counts those that were there: a loop over each would end in a
+ * mispredicted branch. */
+SYN_INLINE size_t list_starts(const uint16_t *open, size_t steps, uint16_t *starts) {
+    size_t found = 0;
+    for (size_t step = 0; step < steps; step += 4) {
+        const uint16_t *four = open + step;
+        uint64_t bits = four[0] | (uint64_t)four[1] << 16 | (uint64_t)four[2] << 32 | (uint64_t)four[3] << 48;
+        do {
+            for (unsigned i = 0; i < 4; i++, bits &= bits - 1) {
+                starts[found] = (uint16_t)(16 * step + syn_lowest_bit(bits | (uint64_t)1 << 63) - LAG);
+                found += bits != 0;
+            }
+        } while (bits);
+    }
+    return found;
+}
+
 SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts,
                          bool vector) {
     uint16_t offsets[SYN_PREFILTER_SPAN + 32];
-    size_t pairs = count + LAG, found = 0, at = 0;
+    size_t pairs = count + LAG, at = 0;
     for (; at < pairs && at + 17 <= length; at += 16) {
         if (vector) vector_offsets(symbols + at, offsets + at);
         else portable_offsets(symbols + at, offsets + at);
@@ -115,18 +132,14 @@ SYN_INLINE size_t search(const uint64_t *table, const uint8_t *symbols, size_t c
     }
 
     uint64_t carry[2] = {UINT64_MAX >> (64 - 8 * LAG), UINT64_MAX >> (64 - 8 * LAG)};
-    for (size_t block = 0; block < pairs; block += 64) {
-        /* Gathering 64 answers before looking at any leaves one unpredictable branch for all of them. */
-        size_t size = pairs - block < 64 ? pairs - block : 64;
-        uint64_t open = 0;
-        for (size_t i = 0; i < size; i += 16) {
-            const uint16_t *next = offsets + block + i;
-            open |= (vector ? vector_step(table, next, carry) : portable_step(table, next, carry)) << i;
-        }
-        for (open &= UINT64_MAX >> (64 - size); open; open &= open - 1)
-            starts[found++] = (uint16_t)(block + syn_lowest_bit(open) - LAG);
-    }
-    return found;
+    uint16_t open[SYN_PREFILTER_SPAN / 16 + 4];
+    size_t steps = 0;
+    for (at = 0; at < pairs; at += 16)
+        open[steps++] = (uint16_t)(vector ? vector_step(table, offsets + at, carry)
+                                          : portable_step(table, offsets + at, carry));
+    open[steps - 1] &= (uint16_t)(0xFFFF >> (at - pairs));
+    open[steps] = open[steps + 1] = open[steps + 2] = 0;
+    return list_starts(open, steps, starts);
 }
 
 size_t syn_prefilter(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts) {

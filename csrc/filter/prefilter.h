@@ -10,10 +10,11 @@
 
 #define SYN_PREFILTER_SIZE (256 * 32)
 #define SYN_PREFILTER_DEPTH 8
-#define SYN_PREFILTER_SPAN 1024
+#define SYN_PREFILTER_SPAN 4096
 
 /* Writes to the caller's `starts`, in order, each offset below `count` where a match could start, and returns how many.
- * `count` is at most SYN_PREFILTER_SPAN and at most `length`, the number of symbols that may be read. */
+ * `count` is at most SYN_PREFILTER_SPAN and at most `length`, the number of symbols that may be read. `starts` needs
+ * room for `count` + 1. */
 size_t syn_prefilter(const uint64_t *table, const uint8_t *symbols, size_t count, size_t length, uint16_t *starts);
 
 /* The same without vector instructions. */

@@ -239,7 +239,7 @@ static status scan_segment(scanner *s) {
     /* The prefilter cannot judge a start whose next symbols have not come yet. */
     size_t filtered = s->closing == UNWRITTEN ? end - smaller(end, SYN_PREFILTER_DEPTH) : end;
     while (result == DONE && s->position < filtered) {
-        uint16_t starts[SYN_PREFILTER_SPAN];
+        uint16_t starts[SYN_PREFILTER_SPAN + 1];
         size_t from = s->position, span = smaller(filtered - from, SYN_PREFILTER_SPAN);
         size_t count = find_starts(s, from, span, starts);
         for (size_t i = 0; i < count && result == DONE; i++)

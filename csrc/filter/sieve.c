@@ -34,6 +34,9 @@ typedef struct {
 typedef struct syn_sieve_table {
     row_name first[256]; /* by the class before a start */
     row_name buckets[BUCKETS];
+    /* For the starts of one span. They would take much of a small stack. */
+    row_name names[SYN_PREFILTER_SPAN];
+    uint16_t alive[SYN_PREFILTER_SPAN], ends[SYN_PREFILTER_SPAN];
     size_t row_count, capacity, starts_when_full;
     uint8_t padding[LINE - 3 * sizeof(size_t)]; /* so that the rows begin with a cache line */
     uint8_t lines[];
@@ -103,32 +106,47 @@ SYN_INLINE size_t stride(table *t, size_t name, const uint8_t *symbols, size_t c
     return name;
 }
 
-/* Sets `ends` to how far an attempt at each start reads before it is known to find nothing, or to KEPT. */
-SYN_INLINE void follow_all(table *t, const syn_automaton *a, syn_starts s, uint16_t *ends) {
-    /* Most die in the first stride. No branch depends on it, so the loads of several starts overlap. */
-    row_name names[SYN_PREFILTER_SPAN];
-    for (size_t i = 0; i < s.count; i++) {
-        size_t at = s.offsets[i], name = t->first[s.before[i]];
-        if (SYN_LIKELY(at + FIRST_STRIDE <= s.length)) {
-            name = stride(t, name, s.symbols + at, FIRST_STRIDE);
-            at += FIRST_STRIDE;
-        }
+/* Takes a start on from `at`, one symbol at a time. Returns how far it read, or KEPT. */
+static uint16_t finish(table *t, const syn_automaton *a, const syn_starts *s, size_t i, size_t name, size_t at) {
+    size_t start = s->offsets[i], limit = s->length - start < DEPTH ? s->length : start + DEPTH;
+    for (; name > POSSIBLE && at < limit; at++) name = stride(t, name, s->symbols + at, 1);
+    if (name == UNKNOWN) return learn(t, a, s->symbols, start, limit, s->before[i]);
+    return name == NOTHING ? (uint16_t)at : KEPT;
+}
+
+/* Sets `t->ends` to how far an attempt at each start reads before it is known to find nothing, or to KEPT.
+ *
+ * The starts advance together, a stride in each round. No branch depends on where a stride leads, so the cache misses
+ * of several starts overlap. */
+SYN_INLINE void follow_all(table *t, const syn_automaton *a, const syn_starts *s) {
+    const uint8_t *symbols = s->symbols;
+    row_name *names = t->names;
+    uint16_t *alive = t->alive, *ends = t->ends;
+    size_t count = s->count, alive_count = 0;
+    for (; count && (size_t)s->offsets[count - 1] + FIRST_STRIDE > s->length; count--)
+        ends[count - 1] = finish(t, a, s, count - 1, t->first[s->before[count - 1]], s->offsets[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = s->offsets[i], name = stride(t, t->first[s->before[i]], symbols + at, FIRST_STRIDE);
         names[i] = (row_name)name;
-        ends[i] = (uint16_t)at;
-    }
-    uint16_t alive[SYN_PREFILTER_SPAN];
-    size_t alive_count = 0;
-    for (size_t i = 0; i < s.count; i++) {
+        ends[i] = (uint16_t)(at + FIRST_STRIDE);
         alive[alive_count] = (uint16_t)i;
-        alive_count += names[i] != NOTHING;
+        alive_count += name != NOTHING;
     }
-    for (size_t n = 0; n < alive_count; n++) {
-        size_t i = alive[n], name = names[i], at = ends[i], start = s.offsets[i];
-        size_t limit = s.length - start < DEPTH ? s.length : start + DEPTH;
-        for (; name > POSSIBLE && at + STRIDE <= limit; at += STRIDE) name = stride(t, name, s.symbols + at, STRIDE);
-        for (; name > POSSIBLE && at < limit; at++) name = stride(t, name, s.symbols + at, 1);
-        if (SYN_UNLIKELY(name == UNKNOWN)) ends[i] = learn(t, a, s.symbols, start, limit, s.before[i]);
-        else ends[i] = name == NOTHING ? (uint16_t)at : KEPT;
+    for (size_t depth = FIRST_STRIDE; alive_count; depth += STRIDE) {
+        size_t left = 0, last = depth < DEPTH ? s->length - STRIDE : 0;
+        for (size_t n = 0; n < alive_count; n++) {
+            size_t i = alive[n], name = names[i], at = ends[i];
+            if (SYN_UNLIKELY(name <= POSSIBLE || at > last)) {
+                ends[i] = finish(t, a, s, i, name, at);
+                continue;
+            }
+            name = stride(t, name, symbols + at, STRIDE);
+            names[i] = (row_name)name;
+            ends[i] = (uint16_t)(at + STRIDE);
+            alive[left] = (uint16_t)i;
+            left += name != NOTHING;
+        }
+        alive_count = left;
     }
 }
 
@@ -136,13 +154,12 @@ size_t syn_sieve_starts(syn_sieve *sieve, const syn_automaton *automaton, const 
     if (!sieve->table && !make_table(sieve, automaton->built_in ? BUILT_IN_ROWS : PATTERN_ROWS)) return starts->count;
     table *t = sieve->table;
     if (t->row_count == t->capacity && (t->starts_when_full += starts->count) > PATIENCE) empty(t, t->capacity);
-    uint16_t ends[SYN_PREFILTER_SPAN];
-    follow_all(t, automaton, *starts, ends);
+    follow_all(t, automaton, starts);
 
     /* An attempt that finds nothing still hides the starts inside its first match. */
     size_t first = starts->count, next_kept = starts->span;
     for (size_t i = starts->count; i--;)
-        if (SYN_UNLIKELY(ends[i] > next_kept)) next_kept = starts->offsets[--first] = starts->offsets[i];
+        if (SYN_UNLIKELY(t->ends[i] > next_kept)) next_kept = starts->offsets[--first] = starts->offsets[i];
     for (size_t i = first; i < starts->count; i++) starts->offsets[i - first] = starts->offsets[i];
     return starts->count - first;
 }

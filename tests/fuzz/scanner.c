@@ -53,7 +53,7 @@ static void compare_paths(const syn_automaton *automaton, syn_text text, const u
         syn_automaton_symbols(automaton, &characters[i], 4, 1, &alone);
         FUZZ_CHECK(symbols[i] == alone);
     }
-    uint16_t vector[SYN_PREFILTER_SPAN], portable[SYN_PREFILTER_SPAN];
+    uint16_t vector[SYN_PREFILTER_SPAN + 1], portable[SYN_PREFILTER_SPAN + 1];
     size_t count = text.length < SYN_PREFILTER_SPAN ? text.length : SYN_PREFILTER_SPAN;
     size_t found = syn_prefilter(automaton->prefilter, symbols, count, text.length, vector);
     FUZZ_CHECK(found == syn_prefilter_portable(automaton->prefilter, symbols, count, text.length, portable));
