@@ -5,10 +5,12 @@ cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_Substring
 from libc.stdlib cimport free
+from libc.string cimport memcpy
 
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
+    object PyUnicode_New(Py_ssize_t length, Py_UCS4 highest)
 
 
 cdef enum:
@@ -22,6 +24,11 @@ cdef inline syn_text view(text) except *:
     if not isinstance(text, str):
         raise TypeError(f"text must be a str, not {type(text).__name__}")
     return syn_text(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyUnicode_KIND(text), PyUnicode_IS_ASCII(text))
+
+
+cdef inline char *append_ascii(char *end, text, Py_ssize_t start, Py_ssize_t stop) noexcept:
+    memcpy(end, <const char *>PyUnicode_DATA(text) + start, stop - start)
+    return end + (stop - start)
 
 
 cdef void *allocate(size_t count, size_t size) except NULL:
@@ -121,6 +128,8 @@ cdef class Scanner:
     cdef replace(self, text, const syn_findings *findings):
         if not findings.count:
             return text
+        if PyUnicode_IS_ASCII(text):
+            return self.replace_in_ascii(text, findings)
         cdef list parts = []
         cdef Py_ssize_t written = 0
         cdef syn_finding finding
@@ -130,6 +139,22 @@ cdef class Scanner:
             written = finding.end
         parts.append(PyUnicode_Substring(text, written, PyUnicode_GET_LENGTH(text)))
         return "".join(parts)
+
+    cdef replace_in_ascii(self, text, const syn_findings *findings):
+        """Copies the text once. A wider one may come out narrower, which only `join` finds out."""
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text), written = 0
+        cdef syn_finding finding
+        for finding in findings.items[:findings.count]:
+            length += len(self.marker(finding)) - <Py_ssize_t>(finding.end - finding.start)
+        result = PyUnicode_New(length, 127)
+        cdef char *end = <char *>PyUnicode_DATA(result)
+        for finding in findings.items[:findings.count]:
+            end = append_ascii(end, text, written, finding.start)
+            marker = self.marker(finding)
+            end = append_ascii(end, marker, 0, len(marker))
+            written = finding.end
+        append_ascii(end, text, written, PyUnicode_GET_LENGTH(text))
+        return result
 
     cpdef redact(self, text):
         cdef syn_findings findings = syn_findings(NULL, 0, 0)
