@@ -45,7 +45,7 @@ if(NOT SYNAPSE_GENERATED)
 
   # The secret filter's built-in rules, compiled to tables by the package's own pure-Python compiler.
   file(GLOB_RECURSE RULE_SOURCES CONFIGURE_DEPENDS
-    "${PACKAGE_DIR}/privacy/rules/*.toml" "${PACKAGE_DIR}/privacy/compiler/*.py")
+    "${PACKAGE_DIR}/privacy/rules/*.toml" "${PACKAGE_DIR}/privacy/compiler/*.py" "${PACKAGE_DIR}/privacy/compiler/*.txt")
   set(OUTPUTS "${SYNAPSE_GENERATED}/rules.dfa")
   add_custom_command(
     OUTPUT "${OUTPUTS}"

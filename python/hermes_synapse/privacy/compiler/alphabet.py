@@ -51,5 +51,9 @@ class Alphabet:
             for index in owner:
                 self.masks[distinct[index]] |= 1 << number
 
+    def symbol_of(self, character: str) -> int:
+        code = ord(character)
+        return code if code < 128 else self.wide_ranges[bisect_left(self.wide_ranges, (code + 1, 0)) - 1][1]
+
     def symbols(self, mask: int) -> list[int]:
         return [symbol for symbol, number in enumerate(self.class_of_symbol) if mask >> number & 1]
