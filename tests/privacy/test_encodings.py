@@ -120,7 +120,11 @@ def test_any_bytes_come_back_when_nothing_is_removed():
 @pytest.mark.parametrize(("own", "appended"), [("utf-8", "utf-16-le"), ("utf-16-le", "utf-8")])
 def test_a_part_appended_in_another_width_is_searched(own, appended, filler):
     first = "\ufeff" * (own != "utf-8") + "one ordinary line\r\n" * filler + "DB_PASSWORD=Falcon2041\r\n"
-    for second in ("ok\r\nthe password is Heron20417\r\nsent to ana@mailbox.org", "password=Heron20417\r\n" * 20):
+    for second in (
+        "ok\r\nthe password is Heron20417\r\nsent to ana@mailbox.org",
+        "password=Heron20417\r\n" * 20,
+        joined(SIMPLIFIED + TRADITIONAL, ["\r\n"]),
+    ):
         assert "[REDACTED:" in redact(second)
         for size in (1, 2, 3, 7, 4096):
             expected = redact(first).encode(own) + redact(second).encode(appended)
