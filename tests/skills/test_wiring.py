@@ -12,6 +12,7 @@ from hermes_synapse.app.erasing import Memory
 from hermes_synapse.app.memories import sync
 from hermes_synapse.config import Config
 from hermes_synapse.hosts.hermes.plugin import SCHEMAS
+from hermes_synapse.transcripts import open_source
 from tests.support import openclaw
 from tests.support.hermes import StateDb, direct_chat
 from tests.support.programs import CLI, run_cli
@@ -270,3 +271,67 @@ def test_a_flood_of_briefs_gets_the_cards_that_single_ones_get():
             assert title("deploy the billing service", "run") == ["deploy"]
             assert title("water the garden ferns", "run") == ["run"]  # The like goal has taught no more.
             assert title("water the garden ferns", None) == ["other"]
+
+
+def undo(db, session):
+    db.execute("UPDATE messages SET active = 0 WHERE session_id = ?", session)
+    sync()
+
+
+def test_a_removed_card_stays_away_when_its_session_goes_on(db, stored):
+    ask(db, "a", "Check the weather forecast", "web_search")
+    ask(db, "a", "Rotate the backup disks", "terminal", answer=None)
+    assert sync().traces == 1
+    assert stored.remove("Check the weather forecast")
+    db.message("a", "assistant", "Done.")
+    assert sync().traces == 1
+    db.chat("a", "Thanks")
+    assert sync().traces == 0
+    assert (len(stored.runs("Rotate the backup disks")), stored.stats()["runs"]) == (1, 1)
+
+
+@pytest.mark.parametrize("goal", ["", "Ship the invoices"])
+def test_an_undone_request_leaves_a_recorded_type_of_its_name_alone(db, stored, goal):
+    stored.record_many([Run("deploy billing", ["build"], goal=goal)] * 2)
+    ask(db, "a", "deploy billing", "terminal")
+    sync()
+    undo(db, "a")
+    assert stored.card("deploy billing").runs == 2
+
+
+def test_a_card_whose_next_name_is_taken_hands_over_its_runs(db, stored):
+    ask(db, "a", "Check the weather forecast of Zanzibar", "web_search")
+    ask(db, "b", "Check the weather forecast", "web_search")
+    ask(db, "c", "Check the weather forecast", "terminal")
+    assert sync().traces == 3
+    undo(db, "a")
+    assert len(stored.runs("Check the weather forecast")) == stored.stats()["runs"] == 2
+
+
+def test_a_card_is_still_found_by_its_early_goals_after_an_undo(db, stored):
+    stored.record("weather forecast", ["web_search"], goal="Will it rain tomorrow in town?")
+    stored.record_many([Run("weather forecast", ["web_search"], goal="Fetch the forecast")] * 6)
+    ask(db, "a", "Check the weather forecast", "web_search")
+    sync()
+    undo(db, "a")
+    assert stored.find("rain tomorrow in town").runs == 7
+
+
+def test_traces_are_read_a_portion_at_a_time(db, stored, monkeypatch):
+    monkeypatch.setenv("HERMES_INSIGHT_EXTRACTION_ENABLED", "false")
+    monkeypatch.setattr("hermes_synapse.transcripts.source._SESSIONS_AT_ONCE", 2)
+    for session in "abcd":
+        ask(db, session, "Check the weather forecast", "web_search")
+    kind, asked = type(open_source(db.home)), []
+    requests = kind.requests
+    monkeypatch.setattr(kind, "requests", lambda self, names: asked.append(len(names)) or requests(self, names))
+    assert (sync().traces, max(asked)) == (4, 2)
+
+
+def test_erasing_reaches_the_trace_of_a_session_that_was_stored_under_a_suffix(db, stored, tmp_path):
+    ask(db, "a", "Rotate the backup disks", "terminal")
+    other = StateDb(tmp_path / "other")
+    ask(other, "a", "I live in Zanzibar. Check the weather forecast", "web_search")
+    assert (sync().traces, sync(other.home, config=Config.load()).traces) == (1, 1)
+    forget_in_python(db.home)
+    assert (len(stored.runs("Rotate the backup disks")), stored.stats()["runs"]) == (1, 1)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hermes_synapse.memory.memory import Memory, parts_of
 from hermes_synapse.memory.messages import MessageStore
 from hermes_synapse.memory.sync.erased import ErasedTurns
+from hermes_synapse.memory.sync.sessions import without_suffix
 from hermes_synapse.transcripts import Turn
 
 
@@ -24,10 +25,20 @@ def people(memory: Memory) -> Counter[tuple[str, str]]:
     return counts
 
 
-def erased(memory: Memory) -> list[tuple[str, str, object]]:
-    """The agent, session and id of each message that was erased."""
+def erased(memory: Memory) -> list[tuple[str, str, object, float | None]]:
+    """The agent, session and id of each message that was erased.
+
+    One that sync stored under a suffix also comes as its host names it. Since another message has those names too, it
+    then has its time, which is otherwise None.
+    """
     with parts_of(memory).db.read() as connection:
-        return connection.execute("SELECT agent, session, id FROM message_tombstones").fetchall()
+        found = connection.execute("SELECT agent, session, id, time FROM message_tombstones").fetchall()
+    messages: list[tuple[str, str, object, float | None]] = []
+    for agent, session, id_, time in found:
+        messages.append((agent, session, id_, None))
+        if (names := (without_suffix(session), without_suffix(str(id_)))) != (session, str(id_)):
+            messages.append((agent, *names, time))
+    return messages
 
 
 def without_erased(memory: Memory, turns: Sequence[Turn]) -> list[Turn]:

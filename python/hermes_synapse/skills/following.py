@@ -25,11 +25,12 @@ _HOUSEKEEPING = frozenset(
 _RUNS_AT_ONCE = 200  # Other writers get their turn between transactions.
 _TYPE_TOKENS = 16
 _COMPARED_RUNS = 5
+_RUN_ID_PATTERN = "*/*/*"
+
+_TurnFilter = Callable[[list[Turn]], Iterable[Turn]]
 
 
-def follow(
-    skills: "Skills", source: Source, held: Mapping[str, str], not_erased: Callable[[list[Turn]], Iterable[Turn]]
-) -> int:
+def follow(skills: "Skills", source: Source, held: Mapping[str, str], not_erased: _TurnFilter) -> int:
     """Record the owner's finished requests in the sessions that are new or changed, and return how many were new.
 
     `held` is the revision of each session that memory holds, and is empty for one that the host has lost. The runs of
@@ -40,31 +41,48 @@ def follow(
         seen = dict(connection.execute("SELECT session, revision FROM sessions WHERE source = ?", (key,)))
     changed = {session: revision for session, revision in held.items() if revision and seen.get(session) != revision}
     deleted = [session for session in seen if session not in held]
-    if not (changed or deleted):
-        return 0
+    if deleted:
+        with skills._database.read() as connection:
+            gone = [id for session in deleted for id in _requests_of(connection, key, session)]
+        _erase_runs(skills, gone)
+        with skills._database.write() as connection:
+            connection.executemany("DELETE FROM sessions WHERE (source, session) = (?, ?)", [(key, s) for s in deleted])
+    portions = ({session: changed[session] for session in names} for names in source.portions(changed))
+    return sum(_follow_sessions(skills, source, key, revisions, not_erased) for revisions in portions)
+
+
+def _follow_sessions(
+    skills: "Skills", source: Source, key: str, revisions: Mapping[str, str], not_erased: _TurnFilter
+) -> int:
+    """A request is recorded once, so the runs of a type that the user removed do not return."""
     complaints = source.complaints
-    requests = sorted(source.requests(changed), key=lambda request: request.goal.time)
+    requests = sorted(source.requests(revisions), key=lambda request: request.goal.time)
     present: dict[str, set[str]] = defaultdict(set)
     for request in requests:
         present[request.goal.origin.session].add(_id_of(request.goal))
     with skills._database.read() as connection:
-        earlier = {session: _requests_of(connection, key, session) for session in [*changed, *deleted]}
+        earlier = {session: _requests_of(connection, key, session) for session in revisions}
     if source.complaints > complaints:  # What is missing may be damage.
-        present.update({session: present[session] | earlier[session] for session in changed})
+        present.update({session: present[session] | earlier[session] for session in revisions})
     _erase_runs(skills, [id for session, ids in earlier.items() for id in ids - present[session]])
 
-    kept = {turn.id for turn in not_erased([request.goal for request in requests])}
-    added = _record(skills, _runs((request for request in requests if request.goal.id in kept), skills._config.owner))
+    recorded = set().union(*earlier.values())
+    kept = {_id_of(goal) for goal in not_erased([request.goal for request in requests])} - recorded
+    new = (request for request in requests if _id_of(request.goal) in kept)
+    added = _record(skills, _runs(new, skills._config.owner))
     with skills._database.write() as connection:
-        rows = [(key, session, revision, json.dumps(sorted(present[session]))) for session, revision in changed.items()]
-        connection.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?)", rows)
-        connection.executemany("DELETE FROM sessions WHERE (source, session) = (?, ?)", [(key, s) for s in deleted])
+        for session, revision in revisions.items():
+            ids = sorted(id for id in present[session] if id in recorded or store.has_run(connection, id))
+            connection.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?)", (key, session, revision, json.dumps(ids)))
     return added
 
 
-def forget(skills: "Skills", messages: Iterable[tuple[str, str, object]]) -> None:
-    """Erase the runs that these messages, each as (agent, session, id), asked for."""
-    _erase_runs(skills, [_run_id(*message) for message in messages])
+def forget(skills: "Skills", messages: Iterable[tuple[str, str, object, float | None]]) -> None:
+    """Erase the runs that these messages, each as (agent, session, id, time), asked for. A time of None is any."""
+    timed = [(_run_id(agent, session, id), time) for agent, session, id, time in messages]
+    with skills._database.read() as connection:
+        ids = [id for id, time in timed if store.has_run(connection, id, time)]
+    _erase_runs(skills, ids)
 
 
 def _requests_of(connection: Connection, source: str, session: str) -> set[str]:
@@ -90,17 +108,30 @@ def _erase_runs(skills: "Skills", ids: Sequence[str]) -> None:
     if not ids:
         return
     with skills._database.write() as connection:
+        erased = defaultdict(set)
         for task, goal in filter(None, (store.delete_run(connection, id) for id in ids)):
-            left = [run.goal for run in store.latest_runs(connection, task, _COMPARED_RUNS) if run.goal]
-            if task.type == _first_words(goal, skills):
-                name = _first_words(left[0], skills) if left else None
-                if name is None or (name != task.type and store.find_task(connection, name)):
-                    store.delete_task(connection, task)
-                    continue
-                task = store.update_task(connection, task, type=name)
-            store.delete_goals(connection, task)
-            goals.add(connection, task, left)
+            erased[task.type].add(_first_words(goal, skills))
+        for task_type, names in erased.items():
+            _reword(connection, store.ensure_task(connection, task_type), names, skills)
         skills._database.erase(goals.rewrite)
+
+
+def _reword(connection: Connection, task: store.Task, erased_names: set[str], skills: "Skills") -> None:
+    """Let the runs that are left name the task and find it. A type that the user chose keeps its name."""
+    left = store.first_goals(connection, task, goals.CONSIDERED)
+    if task.type in erased_names and not (task.inherited or store.has_run_unlike(connection, task, _RUN_ID_PATTERN)):
+        if not left:
+            store.delete_task(connection, task)
+            return
+        name = _first_words(left[0], skills)
+        if name != task.type and store.find_task(connection, name):
+            runs = store.latest_runs(connection, task, task.runs)
+            store.delete_task(connection, task)
+            learning.learn(connection, [replace(run, task_type=name) for run in reversed(runs)], skills._settings)
+            return
+        task = store.update_task(connection, task, type=name)
+    store.delete_goals(connection, task)
+    goals.add(connection, task, left)
 
 
 def _runs(requests: Iterable[Request], owner: Collection[str]) -> Iterator[Run]:

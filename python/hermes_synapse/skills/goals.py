@@ -13,6 +13,10 @@ from hermes_synapse.text.tokens import keywords, query_terms, terms
 TABLE = "goal_terms"
 
 _GOALS_PER_TASK = 32
+_TRIED_PER_PLACE = 4
+CONSIDERED = _TRIED_PER_PLACE * _GOALS_PER_TASK
+"""`add` looks at no more goals than this."""
+
 _GOAL_CHARACTERS = 400  # A request says what it wants first; what follows is mostly material.
 _CANDIDATES = 40
 _ROWS_PER_TERM = 200
@@ -29,7 +33,8 @@ def add(connection: Connection, task: Task, goals: Iterable[str]) -> None:
     known = {text for (text,) in connection.execute("SELECT text FROM goals WHERE task = ?", (task.task,))}
     room = _GOALS_PER_TASK - len(known)
     meanings = set(map(_words, known)) if room > 0 else set()
-    for text in dict.fromkeys([task.type, *(goal[:_GOAL_CHARACTERS] for goal in islice(goals, 4 * max(room, 0)))]):
+    tried = islice(goals, _TRIED_PER_PLACE * max(room, 0))
+    for text in dict.fromkeys([task.type, *(goal[:_GOAL_CHARACTERS] for goal in tried)]):
         if room > 0 and text not in known and (words := _words(text)) and words not in meanings:
             _index(
                 connection,

@@ -54,7 +54,7 @@ _TABLES = (
         source TEXT,
         session TEXT,
         revision TEXT NOT NULL,
-        requests TEXT NOT NULL,                 -- JSON: the ids that its requests have or would have as runs
+        requests TEXT NOT NULL,                 -- JSON: the ids of its requests that were recorded as runs
         PRIMARY KEY (source, session)
     )""",
 )

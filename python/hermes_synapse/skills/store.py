@@ -101,8 +101,21 @@ def unknown_runs(connection: Connection, runs: Iterable[Run]) -> list[Run]:
     return [run for id, run in first.items() if not has_run(connection, id)]
 
 
-def has_run(connection: Connection, id: str | None) -> bool:
-    return connection.execute("SELECT 1 FROM runs WHERE id = ?", (id,)).fetchone() is not None
+def has_run(connection: Connection, id: str | None, time: float | None = None) -> bool:
+    query = "SELECT 1 FROM runs WHERE id = ? AND time = coalesce(?, time)"
+    return connection.execute(query, (id, time)).fetchone() is not None
+
+
+def has_run_unlike(connection: Connection, task: Task, id_pattern: str) -> bool:
+    """Whether some run lacks a goal, or has an id that does not match the glob."""
+    query = "SELECT 1 FROM runs WHERE task = ? AND (id NOT GLOB ? OR goal = '')"
+    return connection.execute(query, (task.task, id_pattern)).fetchone() is not None
+
+
+def first_goals(connection: Connection, task: Task, limit: int) -> list[str]:
+    """Each once, the earliest first."""
+    query = "SELECT goal FROM runs WHERE task = ? AND goal != '' GROUP BY goal ORDER BY min(row) LIMIT ?"
+    return [goal for (goal,) in connection.execute(query, (task.task, limit))]
 
 
 def add_runs(connection: Connection, task: Task, runs: Sequence[Run]) -> Task:

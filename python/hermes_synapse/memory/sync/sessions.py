@@ -1,6 +1,7 @@
 """Makes the stored sessions read as the host's do, with as few changes as possible."""
 
 import hashlib
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from hermes_synapse.memory.sync.records import Record, Records
 from hermes_synapse.transcripts import Turn
 
 _SPEAKER_CHARACTERS = 200
+_SUFFIX = re.compile(r"@[0-9a-f]{6}\Z")
 
 
 class SessionWriter:
@@ -123,6 +125,11 @@ class SessionWriter:
             "UPDATE OR IGNORE messages SET id = ?, time = ? WHERE row = ?",
             [(turn.id, turn.time, row) for row, turn in turns.items()],
         )
+
+
+def without_suffix(name: str) -> str:
+    """The host's name for a session or a message that may have been stored under a source's suffix."""
+    return _SUFFIX.sub("", name)
 
 
 def _has_moved(message: StoredMessage, pairs: Mapping[int, Turn], others: set[int]) -> bool:
