@@ -1,5 +1,6 @@
 import io
 import json
+import time
 
 import pytest
 
@@ -171,3 +172,20 @@ def test_an_export_never_replaces_a_database(tmp_path):
         for name in ("store", "state.db"):
             with pytest.raises(InputError, match="database"):
                 memory.export_jsonl(tmp_path / name)
+
+
+def test_an_erased_fact_does_not_return_with_a_line_that_has_no_time(empty):
+    record = {"type": "fact", "text": "I like walnuts"}
+    empty.import_jsonl(lines(record))
+    empty.clear()
+    assert (empty.import_jsonl(lines(record)).erased, empty.facts()) == (1, [])
+    assert empty.import_jsonl(lines(record), restore_erased=True).facts == 1
+
+
+def test_an_erased_fact_does_not_return_because_its_clock_was_ahead(empty):
+    empty.observe("I like walnuts.", time=time.time() + 3600)
+    backup = exported(empty)
+    for _ in range(2):
+        empty.clear()
+        assert (empty.import_jsonl(io.BytesIO(backup)).erased, empty.facts()) == (2, [])
+        empty.remember("I like walnuts")

@@ -47,11 +47,14 @@ def erase(db: Database, messages: MessageStore, facts: Iterable[int], more_messa
         sources = {*_sayings(connection, messages, listed), *more_messages}
         if not (doomed or sources):
             return 0
-        # A pattern can be drawn again at any later time, so its tombstone does not lapse.
+        # A pattern can be drawn again at any later time, so its tombstone does not lapse. Any other covers the fact's
+        # own time, which a host whose clock is ahead puts in the future.
         connection.execute(
-            f"""REPLACE INTO fact_tombstones SELECT identity, agent, peer,
-            CASE level WHEN 'inductive' THEN 9e999 ELSE ? END FROM facts WHERE row IN ({listed})""",
-            (time.time(),),
+            f"""INSERT INTO fact_tombstones SELECT identity, agent, peer,
+            CASE WHEN level = 'inductive' THEN 9e999 WHEN confirmed > :now THEN confirmed + 0.001 ELSE :now END
+            FROM facts WHERE row IN ({listed})
+            ON CONFLICT (identity, agent, peer) DO UPDATE SET time = max(time, excluded.time)""",
+            {"now": time.time()},
         )
         erased = rows.delete(connection, doomed)
         connection.execute(f"UPDATE fact_sources SET message = NULL WHERE message IN ({numbers(sources)})")

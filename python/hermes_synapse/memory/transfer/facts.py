@@ -38,6 +38,8 @@ class ImportedFact(NamedTuple):
     successor: str
     premises: list[str]
     sources: list[Citation]
+    is_dated: bool
+    """False if its times are only that of the import."""
 
 
 def read_fact(parts: Parts, line: Line) -> ImportedFact:
@@ -79,6 +81,7 @@ def read_fact(parts: Parts, line: Line) -> ImportedFact:
         line.name("successor"),
         premises,
         [_citation(Line(source), draft) for source in line.items("sources")],
+        line.get("confirmed_at", line.get("stated_at")) is not None,
     )
 
 

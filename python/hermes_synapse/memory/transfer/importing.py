@@ -159,9 +159,10 @@ class _Importer:
         draft = fact.draft
         condition, parameters = within(self._parts.ledger.person(draft.peer, draft.agent), identity=fact.identity)
         tombstones = f"FROM fact_tombstones WHERE {condition} AND time > ?"
+        parameters.append(draft.time if fact.is_dated else -math.inf)
         if self._restore:
-            self._connection.execute(f"DELETE {tombstones}", [*parameters, draft.time])
-        is_erased = bool(column(self._connection, f"SELECT 1 {tombstones}", *parameters, draft.time))
+            self._connection.execute(f"DELETE {tombstones}", parameters)
+        is_erased = bool(column(self._connection, f"SELECT 1 {tombstones}", *parameters))
         self._erased += is_erased
         return is_erased
 
