@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -107,3 +108,31 @@ def test_a_closed_memory_says_so(memory):
     memory.close()
     with pytest.raises(StorageError, match="closed"):
         memory.recall("tea")
+
+
+@pytest.mark.parametrize("agent", ["", None])
+def test_nothing_is_stored_under_an_agent_that_no_read_can_name(memory, agent):
+    with pytest.raises(InputError, match="agent"):
+        memory.observe("I live in Braga", agent=agent)
+    memory.add_messages([{"text": "I live in Porto", "agent": agent}], agent="ops")
+    assert texts(memory.search("Porto", agent="ops")) == ["I live in Porto"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda memory: memory.withdraw("half an emoji \ud83d"),
+        lambda memory: memory.context("hello", session="half an emoji \ud83d"),
+        lambda memory: memory.withdraw("s", [{"id": "m1"}]),
+    ],
+)
+def test_a_session_or_an_id_that_cannot_be_stored_is_a_clear_error(memory, call):
+    with pytest.raises(InputError):
+        call(memory)
+
+
+def test_a_session_is_read_by_the_number_or_uuid_that_it_was_stored_under(memory):
+    for session in (7, uuid.uuid4()):
+        memory.observe("The garden gate is broken", session=session, id=(id_ := uuid.uuid4()))
+        assert memory.context(session=session).summary
+        assert memory.withdraw(session, [id_]) == 1

@@ -17,6 +17,7 @@ from hermes_synapse.memory.facts import erasure, reading
 from hermes_synapse.memory.facts.model import Draft, Explanation, Fact, State, Target
 from hermes_synapse.memory.facts.schema import column, within
 from hermes_synapse.memory.messages import Hit, Scope
+from hermes_synapse.memory.messages.incoming import stored_ids, stored_session
 from hermes_synapse.memory.messages.model import MAIN_AGENT, MessageId
 from hermes_synapse.memory.parts import Parts
 from hermes_synapse.memory.profile.card import card
@@ -105,9 +106,9 @@ class Memory:
         """Delete a session's undone messages (default: all) and their effect on facts. Returns their number."""
         if isinstance(ids, str) or not isinstance(ids, Iterable | None):
             raise InputError("ids must be a list of message ids, not one id")
-        parts, wanted = self._parts, None if ids is None else set(ids)
+        parts, wanted = self._parts, None if ids is None else stored_ids(ids)
         with parts.db.write():
-            stored = parts.messages.session_rows(arguments.text(session, "session"), arguments.name(agent, "agent"))
+            stored = parts.messages.session_rows(stored_session(session), arguments.name(agent, "agent"))
             rows = [row for row, id_ in stored.items() if wanted is None or id_ in wanted]
             parts.withdraw(rows)
         return len(rows)
@@ -263,7 +264,7 @@ class Memory:
         """What the prompt for `message` should know, within `tokens`. Each call is one turn of `session`."""
         scope, message = self._scope(peer, agent, chat), arguments.text(message, "a message")
         budget = self._parts.settings.context_tokens if tokens is None else arguments.count(tokens, "tokens")
-        with self._conversations.turn((scope, arguments.text(session, "session"))) as conversation:
+        with self._conversations.turn((scope, session := stored_session(session))) as conversation:
             return conversation.layers.next_turn(self._parts, scope, session, message, budget)
 
     def proactive(
@@ -277,7 +278,7 @@ class Memory:
     ) -> list[Fact]:
         """The facts worth bringing up at this turn of `session`. None for small talk, and none just offered."""
         scope, message = self._scope(peer, agent, chat), arguments.text(message, "a message")
-        with self._conversations.turn((scope, arguments.text(session, "session"))) as conversation:
+        with self._conversations.turn((scope, stored_session(session))) as conversation:
             return conversation.offers.next_turn(self._parts, scope, message)
 
     def dream(self, *, force: bool = False, peer: str = LOCAL_PEER, agent: str = MAIN_AGENT) -> Dream:
@@ -328,3 +329,8 @@ class Memory:
 def parts_of(memory: Memory) -> Parts:
     """For the modules of this package that work on a `Memory` and are no part of its public face."""
     return memory._parts
+
+
+def learn_by_rules(memory: Memory) -> None:
+    """`derive` without the model, which must not be shown what is about to be erased."""
+    memory._deriver.catch_up(with_model=False)

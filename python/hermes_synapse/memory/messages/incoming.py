@@ -3,7 +3,8 @@
 import re
 import time as clock
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
@@ -114,15 +115,19 @@ class Reader:
             voice = self._voices[given[1:]]
         except (KeyError, TypeError):
             fields = {**self._defaults, **{name: value for name, value in message.items() if value is not None}}
+            if fields["agent"] == "":
+                fields["agent"] = self._defaults["agent"]
             voice = self._voices[given[1:]] = self._voice(fields, ours=given[1])
         return Thread(_name(given[0], "session"), voice.agent, voice.chat), voice
 
     def _voice(self, fields: Mapping[str, object], *, ours: bool) -> Voice:
         peer = parse_peer(_name(fields["peer"], "peer"))
         role = _name(fields.get("role"), "role").strip().lower() or "user"
+        if not (agent := _name(fields["agent"], "agent")):
+            raise InputError("its agent must not be empty")
         return Voice(
             peer=peer,
-            agent=_name(fields["agent"], "agent"),
+            agent=agent,
             chat=_name(fields.get("chat"), "chat") or peer,
             role=role,
             speaker=self._redactor.redact(_name(fields.get("speaker"), "speaker")),
@@ -137,6 +142,28 @@ def is_too_long(text: str) -> bool:
     if len(text) > MESSAGE_BYTES:
         return True
     return len(text) > MESSAGE_BYTES // 4 and len(text.encode(errors="surrogatepass")) > MESSAGE_BYTES
+
+
+def stored_session(session: object) -> str:
+    """The name under which messages that were given this session are stored."""
+    if session is None:
+        raise InputError("session must be a str, not None")
+    with _of_a_message():
+        return _name(session, "session")
+
+
+def stored_ids(ids: Iterable[object]) -> set[MessageId]:
+    """The ids under which messages that were given these are stored."""
+    with _of_a_message():
+        return {_id(each) for each in ids}
+
+
+@contextmanager
+def _of_a_message() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"no message can be named so: {error}") from None
 
 
 def _text(value: object) -> str:
