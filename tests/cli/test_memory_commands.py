@@ -158,3 +158,19 @@ def test_a_name_may_begin_with_a_tilde_that_is_no_user(tmp_path, monkeypatch):
     run("report", "--to", "file:~draft.md")
     assert {file.name for file in tmp_path.iterdir()} == {"~old store", "~copy.jsonl", "~draft.md"}
     assert "does not exist" in run("brief", "--from", "~nobody here", status=2).stderr
+
+
+@pytest.mark.parametrize("store", [[], ["--store", "mistyped"]])
+def test_an_export_without_a_store_does_not_replace_a_backup(tmp_path, monkeypatch, store):
+    monkeypatch.chdir(tmp_path)
+    (backup := tmp_path / "backup.jsonl").write_text("last night's")
+    assert "no store" in run("memory", "export", backup, "--everyone", *store, status=2).stderr
+    assert backup.read_text() == "last night's"
+
+
+def test_remove_also_erases_the_facts_of_messages_that_were_not_read_yet(tmp_path):
+    store = ("--store", tmp_path)
+    run("memory", "add", "I like peanuts", *store)
+    run("memory", "import", *store, stdin=json.dumps({"type": "message", "text": "I am allergic to peanuts."}))
+    run("memory", "remove", "peanuts", *store)
+    assert texts("memory", "list", "--all", *store) == []

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse.app import histories
 from hermes_synapse.app.memories import open_memory
 from hermes_synapse.app.providers import require_memory
 from hermes_synapse.config import LOCAL_PEER, Config, parse_peer
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory import Fact, Memory, holdings
+from hermes_synapse.memory.memory import learn_by_rules
 from hermes_synapse.text.tokens import query_terms, simplified, terms
 from hermes_synapse.transcripts import open_home
 
@@ -34,7 +36,7 @@ class Person(NamedTuple):
         try:
             return [self.memory.why(name, peer=self.peer, agent=self.agent).fact]
         except InputError:
-            pass
+            learn_by_rules(self.memory)  # Erasing does so too, and would leave what it learns of the word.
         phrase = re.compile(rf"(?<!{_LETTER}){re.escape(_folded(name))}(?!{_LETTER})")
         is_word = re.fullmatch(f"{_LETTER}+", name)
         stems = set(query_terms(name) if is_word else ())
@@ -49,15 +51,24 @@ class Person(NamedTuple):
 
 @contextmanager
 def person(
-    config: Config, peer: str | None, agent: str | None, *, create: bool = False, everyone: bool = False
+    config: Config,
+    peer: str | None,
+    agent: str | None,
+    *,
+    create: bool = False,
+    everyone: bool = False,
+    replacing: str | None = None,
 ) -> Iterator[Person]:
     """The owner, or `peer`. Without `create`, a store that does not exist reads as empty, and no file is made.
 
-    The notes name those who are left out, unless the caller goes on to read `everyone`.
+    The notes name those who are left out, unless the caller goes on to read `everyone`. `replacing` is a file that
+    the caller will write from the store, and whose content a missing store must not wipe out.
     """
     peer = LOCAL_PEER if peer is None else parse_peer(peer)
     require_memory(config)
     stored = open_memory(config) if create else histories.existing_memory(config)
+    if stored is None and replacing is not None and user_path(replacing).exists():
+        raise InputError(f"{replacing} is left as it is: {_why_empty(config)}")
     with stored or Memory(None, config=config) as memory:
         people = holdings.people(memory)
         agent = agent or histories.present_agent(open_home(config.home).agent, people)

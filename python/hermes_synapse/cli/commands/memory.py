@@ -52,6 +52,7 @@ def _person(
     peer: str | None,
     agent: str | None,
     everyone: bool = False,
+    replacing: str | None = None,
 ) -> Iterator["Person"]:
     from hermes_synapse.app.facts import person
     from hermes_synapse.app.histories import STORE_FILE
@@ -59,7 +60,7 @@ def _person(
     config = Config.load(store=store)
     if access != "read":
         config.require_store_path(STORE_FILE)
-    with person(config, peer, agent, create=access == "create", everyone=everyone) as found:
+    with person(config, peer, agent, create=access == "create", everyone=everyone, replacing=replacing) as found:
         for text in found.notes:
             note(text)
         yield found
@@ -190,7 +191,12 @@ def export(file: str, everyone: bool, as_json: bool, **whose: Any) -> None:
     """Write messages, facts and tombstones as JSON Lines to FILE, or to stdout."""
     if everyone and whose["peer"]:
         raise click.UsageError("--everyone and --peer contradict each other")
-    with _person("read", **whose, everyone=everyone) as (memory, peer, agent, _):
+    with _person("read", **whose, everyone=everyone, replacing=None if file == "-" else file) as (
+        memory,
+        peer,
+        agent,
+        _,
+    ):
         target = sys.stdout.buffer if file == "-" else file
         written = memory.export_jsonl(
             target, peer=None if everyone else peer, agent=whose["agent"] if everyone else agent
