@@ -213,3 +213,9 @@ def test_sqlites_name_for_no_file_makes_none(tmp_path, monkeypatch):
     assert insights.search_memory("tea") and not hermes_insight.search_memory("tea")
     assert GEPASkillEvolution(":memory:").stats()["total_executions"] == 0
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_insight_replaces_the_one_with_its_id_whatever_its_time():
+    for place, days_ago in [("Porto", 2), ("Braga", 1), ("Porto", 2), ("Faro", 3)]:
+        assert add(f"I live in {place}", days_ago, id="home") == "home"
+        assert found("live") == [f"I live in {place}"]

@@ -35,12 +35,16 @@ def keep(memory: Memory, text: str, *, id: str | None = None, stated_at: Time | 
     id = None if id is None else arguments.name(id, "an id")
     with parts.db.write() as connection:
         (last_row,) = column(connection, "SELECT coalesce(max(row), 0) FROM facts")
+        former = None if id is None else reading.row_of(connection, owner, id)
+        if former and details.get("time") is not None:  # An older entry would give way to the one that it replaces.
+            (replaced,) = reading.load(connection, [former])
+            details["time"] = max(to_seconds(details["time"]), replaced.confirmed_at)
         fact = memory.remember(text, **details)
         if stated_at is not None and to_seconds(stated_at) < fact.stated_at:
             details["time"] = stated_at
             memory.remember(text, **details)
         row = reading.row_of(connection, owner, fact.id) or 0
-        if id is not None and (former := reading.row_of(connection, owner, id)) and former != row:
+        if id is not None and former and former != row:
             parts.ledger.close(former, "replaced", fact.confirmed_at, row)
             _rename(connection, id, secrets.token_hex(6))
         wanted = id or hashlib.md5(fact.text.encode(), usedforsecurity=False).hexdigest()[:12]
