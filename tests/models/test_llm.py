@@ -94,3 +94,10 @@ def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "httpx", None)
     with pytest.raises(MissingExtraError, match=r'pip install "hermes-synapse\[llm\]"'):
         ChatModel("http://127.0.0.1:1/v1", "m")
+
+
+def test_an_error_does_not_repeat_the_key():
+    key = secrets.token_hex(6)
+    with pytest.raises(ModelError, match="HTTP 401") as refusal:
+        ask(Raw(401, f"We do not know {key}."), api_key=key)
+    assert key not in str(refusal.value)

@@ -25,6 +25,7 @@ _LONGEST_RETRY_WAIT = 10.0
 # After an outage, calls fail at once for this long, so that a batch falls back to the rules without waiting each time.
 _REST_SECONDS = 30.0
 _JSON_ATTEMPTS = 16
+_SHORTEST_SECRET = 8  # A shorter key is a placeholder, such as "ollama", that an error may well hold as a word.
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class ChatModel:
         key = (api_key or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise InputError("the model's API key holds characters that a header cannot carry")
-        self.name = model
+        self.name, self._key = model, key
         self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
         self._timeout = timeout
         self._retries = retries
@@ -135,7 +136,10 @@ class ChatModel:
             raise _PassingError(f"cannot reach model {self.name} at {self._url.host}: {error}") from None
         if response.is_success:
             return data
-        detail = self._redactor.redact(data.decode(errors="replace"))[:200]
+        detail = data.decode(errors="replace")
+        if len(self._key) >= _SHORTEST_SECRET:  # A local server's key can have any form, which no rule would know.
+            detail = detail.replace(self._key, "[REDACTED:api_key]")
+        detail = self._redactor.redact(detail)[:200]
         message = f"model {self.name} answered HTTP {response.status_code}: {detail}"
         if response.status_code not in _PASSING_STATUSES:
             raise ModelError(message)
