@@ -327,3 +327,9 @@ def test_a_failed_takeover_leaves_the_original(path):
         Database(path, taking_over(lambda *_: 1 / 0))
     assert list(path.parent.iterdir()) == [path]
     assert bytes_on_disk(path) == before
+
+
+def test_sqlites_name_for_no_file_does_not_become_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="None to keep it in memory"):
+        Database(":memory:", NOTES)

@@ -20,6 +20,7 @@ _log = logging.getLogger(__name__)
 
 _READER_WAIT_SECONDS = 5.0
 _RETRY_SECONDS = 1.0
+_NO_FILE = ("", ":memory:")  # what SQLite takes for a database that is not kept
 # A row of `index_versions` while the file awaits its rewrite, so that a crash or a full disk only postpones it.
 _UNSCRUBBED = "unscrubbed"
 
@@ -49,7 +50,7 @@ class Database:
         timeout: float = 300.0,
         cache_kib: int = CACHE_KIB,
     ) -> None:
-        if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
+        if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path) not in _NO_FILE):
             raise InputError(f"the {layout.name} needs the path of a file, or None to keep it in memory, not {path!r}")
         self.path = None if path is None else Path(os.path.realpath(user_path(path)))
         self.backup: Path | None = None
