@@ -152,3 +152,40 @@ def test_a_label_cannot_pass_for_another_save(tmp_path):
         "checkpoint", "save", "chat", "--label", "one\nchat  #2\x1b[2J\u202e", "--store", tmp_path, stdin="1"
     )
     assert done.stdout.endswith("bytes  one chat #2\n")
+
+
+def test_conversations_that_take_turns_do_not_replay_their_saves(tmp_path, monkeypatch):
+    checkpoints = Checkpoints(tmp_path)
+    monkeypatch.setattr(checkpoints, "_replay", None)
+    for count in (1, 2, 3):
+        for name in "ab":
+            checkpoints.save(name, [name, *turns(0, count)])
+    assert Checkpoints(tmp_path).restore("a") == ["a", *turns(0, 3)]
+
+
+def test_after_a_failed_restore_the_next_save_is_whole(tmp_path):
+    checkpoints = Checkpoints(tmp_path)
+    for count in (1, 2):
+        checkpoints.save("chat", turns(0, count))
+    next(tmp_path.glob("*/000001.json")).write_text("{")
+    with pytest.raises(StorageError):
+        checkpoints.restore("chat")
+    checkpoints.save("chat", turns(0, 3))
+    assert checkpoints.restore("chat") == turns(0, 3)
+
+
+def test_a_save_does_not_build_on_a_series_whose_start_was_deleted(tmp_path):
+    checkpoints = Checkpoints(tmp_path)
+    for count in (1, 2):
+        checkpoints.save("chat", turns(0, count))
+    next(tmp_path.glob("*/000001.json")).unlink()
+    checkpoints.save("chat", turns(0, 3))
+    assert checkpoints.restore("chat") == turns(0, 3)
+
+
+def test_a_call_that_changes_nothing_makes_no_folder(tmp_path):
+    checkpoints = Checkpoints(tmp_path / "mistyped")
+    assert checkpoints.delete("chat") == 0
+    with pytest.raises(InputError, match="label"):
+        checkpoints.save("chat", 1, label=None)
+    assert not (tmp_path / "mistyped").exists()

@@ -17,6 +17,7 @@ from hermes_synapse.privacy import Redactor, door
 FORMAT = "hermes-synapse-checkpoint"
 VERSION = 1
 
+_NAMES_AT_HAND = 32
 _FIELDS = {"name": str, "time": int | float, "label": str, "digest": str, "delta": dict}
 
 log = logging.getLogger(__name__)
@@ -47,12 +48,14 @@ class Checkpoints:
     def __init__(self, folder: StrPath | None = None, *, redactor: Redactor | None = None) -> None:
         self._shelf = MemoryShelf() if folder is None else FolderShelf(user_path(folder))
         self._redactor = redactor or door()
-        # The digest and state of the latest save, which spares the next one from replaying the whole series.
-        self._latest: tuple[str, Any] = ("", None)
+        # The digest and state of the latest save of a few names, which spare the next from replaying its series.
+        self._latest: dict[str, tuple[str, Any]] = {}
 
     def save(self, name: str, state: Any, *, label: str = "") -> Checkpoint:
         """Save `state`, any JSON value, redacted. Once this returns, the save survives a crash."""
         key = _key(name)
+        if not isinstance(label, str):
+            raise InputError(f"a checkpoint's label must be text, not {type(label).__name__}")
         try:
             state = json.loads(json.dumps(self._redactor.redact_data(state), allow_nan=False))
         except InputError:
@@ -61,7 +64,10 @@ class Checkpoints:
             raise InputError(f"a checkpoint's state must be JSON: {error}") from None
         digest = _digest(state)
         with self._shelf.locked():
-            number = max(self._shelf.numbers(key), default=0) + 1
+            numbers = self._shelf.numbers(key)
+            number = max(numbers, default=0) + 1
+            if len(numbers) < number - 1:  # A file is missing, and the series may have needed it.
+                self._latest.pop(key, None)
             record = {
                 "format": FORMAT,
                 "version": VERSION,
@@ -74,7 +80,9 @@ class Checkpoints:
             # The error handler writes a lone surrogate as the escape that JSON has for it.
             data = json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace")
             self._shelf.write(key, number, data)
-            self._latest = digest, state
+            self._latest[key] = digest, state
+            for stale in [*self._latest][:-_NAMES_AT_HAND]:
+                self._latest.pop(stale, None)
         return _summary(record, number, len(data))
 
     def restore(self, name: str, number: int | None = None) -> Any:
@@ -85,8 +93,13 @@ class Checkpoints:
             raise InputError(f"there is no checkpoint named {name!r}")
         if number is not None and number not in numbers:
             raise InputError(f"{name!r} has no save {number}; its latest is {numbers[-1]}")
+        try:
+            state = self._replay(key, number or numbers[-1])
+        except StorageError:
+            self._latest.pop(key, None)  # The next save must not build on this series.
+            raise
         # Through JSON, because a replayed list may hold one object in two places.
-        return json.loads(json.dumps(self._replay(key, number or numbers[-1])))
+        return json.loads(json.dumps(state))
 
     def list(self, name: str | None = None) -> builtins.list[Checkpoint]:
         """The saves under `name`, or under every name, oldest first. A damaged one is left out with a warning."""
@@ -104,11 +117,13 @@ class Checkpoints:
     def delete(self, name: str) -> int:
         """Remove every save under `name`, and return how many there were."""
         key = _key(name)
+        if not self._shelf.numbers(key):  # Taking the lock would make the folder.
+            return 0
         with self._shelf.locked():
             count = len(self._shelf.numbers(key))
             if count:
                 self._shelf.remove(key)
-            self._latest = "", None
+            self._latest.pop(key, None)
         return count
 
     def _base(self, key: str, number: int) -> Any:
@@ -116,7 +131,7 @@ class Checkpoints:
         if number == 0:
             return None
         try:
-            digest, state = self._latest
+            digest, state = self._latest.pop(key, ("", None))
             return state if self._read(key, number)[0]["digest"] == digest else self._replay(key, number)
         except _NewerFormatError:
             raise
