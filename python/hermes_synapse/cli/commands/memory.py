@@ -191,12 +191,8 @@ def export(file: str, everyone: bool, as_json: bool, **whose: Any) -> None:
     """Write messages, facts and tombstones as JSON Lines to FILE, or to stdout."""
     if everyone and whose["peer"]:
         raise click.UsageError("--everyone and --peer contradict each other")
-    with _person("read", **whose, everyone=everyone, replacing=None if file == "-" else file) as (
-        memory,
-        peer,
-        agent,
-        _,
-    ):
+    replacing = None if file == "-" else file
+    with _person("read", **whose, everyone=everyone, replacing=replacing) as (memory, peer, agent, _):
         target = sys.stdout.buffer if file == "-" else file
         written = memory.export_jsonl(
             target, peer=None if everyone else peer, agent=whose["agent"] if everyone else agent
