@@ -56,6 +56,9 @@ def test_a_url_may_name_several_servers_in_any_spelling():
         ("nats://{}@127.0.0.1?replicas=9", "from 1 to 5"),
         ("nats://{}@127.0.0.1?ca=/no/such.pem", "as ca"),
         ("nats://{}@127.0.0.1?cert=/no/such.pem", "as cert"),
+        ("nats://{}@127.0.0.1?ca=~no-such-user/ca.pem", "as ca"),
+        ("nats://127.0.0.1?creds=~no-such-user/a.creds", "cannot read"),
+        ("nats://{}@127.0.0.1?ca=%00", "cannot hold"),
     ],
 )
 def test_a_bad_url_is_explained_without_its_secret(url, cause):

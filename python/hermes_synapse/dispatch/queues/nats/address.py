@@ -4,14 +4,13 @@ import re
 import ssl
 from dataclasses import dataclass, field, fields
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from nats.aio.client import RawCredentials
 
 from hermes_synapse._base.extras import needs_extra
-from hermes_synapse._base.files import read_text
+from hermes_synapse._base.files import read_text, user_path
 from hermes_synapse._base.settings import bind, setting_name
 from hermes_synapse.errors import InputError
 
@@ -42,6 +41,8 @@ class Settings:
             raise InputError(f"nats://: replicas must be from 1 to {_MAX_REPLICAS}")
         if self.max_bytes is not None and not 0 < self.max_bytes < 2**63:
             raise InputError("nats://: max_bytes must be above 0")
+        if "\0" in self.creds + self.ca + self.cert + self.key:
+            raise InputError("nats://: a path cannot hold %00")
         if self.key and not self.cert:
             raise InputError("nats://: key needs cert")
 
@@ -97,7 +98,7 @@ def _settings(query: str) -> Settings:
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:
-    ca, cert, key = (Path(path).expanduser() if path else None for path in (settings.ca, settings.cert, settings.key))
+    ca, cert, key = (user_path(path) if path else None for path in (settings.ca, settings.cert, settings.key))
     try:
         context = ssl.create_default_context(cafile=ca)
     except OSError as error:
@@ -115,7 +116,7 @@ def _credentials(path: str) -> RawCredentials:
     with needs_extra("nats", "a NATS creds file"):
         import_module("nkeys")
 
-    text = read_text(Path(path).expanduser())
+    text = read_text(user_path(path))
     found = re.search(r"BEGIN NATS USER JWT-+\s+([\w.=-]+).*BEGIN USER NKEY SEED-+\s+(SU[A-Z2-7]{56})\s", text, re.S)
     if not found:
         raise InputError(f"nats://: {path} is not a creds file: it must hold a user's JWT and NKey seed")

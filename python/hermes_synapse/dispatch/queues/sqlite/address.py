@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+from hermes_synapse._base.files import user_path
 from hermes_synapse._base.settings import bind
 from hermes_synapse.dispatch.checks import check_amount
 from hermes_synapse.errors import InputError
@@ -47,4 +48,4 @@ def parse(url: str) -> Address:
     if level not in ("FULL", "NORMAL"):
         raise InputError(f"synchronous must be FULL or NORMAL, not {settings.synchronous!r}")
     timeout = check_amount(settings.timeout, "timeout")
-    return Address(Path(os.path.expanduser(path)), "FULL" if level == "FULL" else "NORMAL", timeout)  # noqa: PTH111
+    return Address(user_path(path), "FULL" if level == "FULL" else "NORMAL", timeout)
