@@ -20,6 +20,7 @@ from hermes_synapse.dispatch.journal import Journal
 from hermes_synapse.dispatch.keeper import Keeper
 from hermes_synapse.dispatch.node import Node, Settings
 from hermes_synapse.dispatch.options import TaskOptions
+from hermes_synapse.dispatch.queues.contract import Gate
 from hermes_synapse.dispatch.task import Task
 from hermes_synapse.dispatch.workforce import Worker, Workforce
 from hermes_synapse.errors import InputError
@@ -154,20 +155,20 @@ class Dispatcher:
 
     def pause(self, type: str) -> None:
         """Let no worker of the queue start a task of `type` until `resume`."""
-        self._set_gate(type, paused=True)
+        self._change_gate(type, lambda gate, _: vars(gate).update(paused=True))
 
     def resume(self, type: str) -> None:
         """End a pause, including one that a `RetryAfter` asked for."""
-        self._set_gate(type, paused=False, resume_at=0.0)
+        self._change_gate(type, lambda gate, _: vars(gate).update(paused=False, resume_at=0.0))
 
     def limit(self, type: str, *, rate: float | None = None, burst: int = 1, in_flight: int | None = None) -> None:
         """Limit the starts per second and the tasks running at once, over all workers. It replaces earlier limits."""
-        self._set_gate(
-            type,
-            rate=0.0 if rate is None else check_amount(rate, "rate"),
-            burst=check_count(burst, "burst"),
-            in_flight=0 if in_flight is None else check_count(in_flight, "in_flight"),
+        limits = (
+            0.0 if rate is None else check_amount(rate, "rate"),
+            check_count(burst, "burst"),
+            0 if in_flight is None else check_count(in_flight, "in_flight"),
         )
+        self._change_gate(type, lambda gate, now: gate.set_limits(*limits, now))
 
     def claim(self, type: str, *, agent: str, lease: float = 600.0) -> Task | None:
         """Take a waiting task, if there is one, for an agent that is not a function.
@@ -227,5 +228,5 @@ class Dispatcher:
     def _find(self, id: str) -> Record:
         return waiting.known(self._open().queue.get([check_name(id, "a task's id")])[0], id)
 
-    def _set_gate(self, type: str, **values: object) -> None:
-        self._open().queue.change_gate(check_name(type, "a task's type"), lambda gate, _: vars(gate).update(values))
+    def _change_gate(self, type: str, change: Callable[[Gate, float], None]) -> None:
+        self._open().queue.change_gate(check_name(type, "a task's type"), change)

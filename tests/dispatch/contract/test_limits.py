@@ -106,3 +106,15 @@ def test_an_expired_task_fails_without_running(d, with_worker):
     with pytest.raises(TaskFailed, match="expired"):
         handle.result(PATIENCE)
     assert calls == []
+
+
+def test_a_higher_rate_holds_at_once_and_the_same_rate_earns_no_start(d):
+    d.limit("t", rate=1 / 3600)
+    d.worker("t", echo)
+    assert d.submit("t", 1).result(PATIENCE) == 1
+    d.limit("t", rate=1 / 3600)
+    held = d.submit("t", 2)
+    with pytest.raises(ResultTimeout):
+        held.result(0.05)
+    d.limit("t", rate=1000)
+    assert held.result(PATIENCE) == 2

@@ -44,6 +44,12 @@ class Gate:
         self.next_start = self._paid_until(now) + started / self.rate
         return True
 
+    def set_limits(self, rate: float, burst: int, in_flight: int, now: float) -> None:
+        """Starts that are not yet paid for are paid for at the new rate, and no more of them than its burst."""
+        owed = min(max(self.next_start - now, 0.0) * self.rate, burst)
+        self.next_start = now + owed / rate if rate and owed else 0.0
+        self.rate, self.burst, self.in_flight = rate, burst, in_flight
+
     def _paid_until(self, now: float) -> float:
         return self.next_start if self.next_start > now - _SLACK else now
 
