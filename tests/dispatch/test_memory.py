@@ -215,3 +215,13 @@ def test_after_a_bundle_proves_slow_its_tasks_are_claimed_alone():
         held.started(40)
         held.let_go.set()
     assert sum(task.token > 3 for task in held.tasks) < 20
+
+
+def test_a_task_of_a_paused_type_says_why_it_waits(caplog, monkeypatch):
+    monkeypatch.setattr("hermes_synapse.dispatch.keeper._BEAT", 0.01)
+    with Dispatcher(None) as d:
+        d.pause("t")
+        d.worker("t", echo)
+        d.submit("t")
+        eventually(lambda: 'paused type="t"' in caplog.text)
+        d.resume("t")

@@ -30,7 +30,7 @@ class Intake(Express):
         self._briefer, self._capacity, self._block = briefer, capacity, block
         self._express = briefer is None
         self.new_types: dict[str, float] = {}
-        """When each type was first submitted, until someone has checked that it has a worker."""
+        """When each type was first submitted, until someone has checked that its tasks can start."""
 
     def close(self) -> None:
         self._express = False

@@ -54,7 +54,7 @@ class Keeper:
         self._node.queue.sweep()
         self._recheck_awaited()
         self._node.presence.tell()
-        self._warn_of_missing_workers()
+        self._warn_of_stalled_types()
 
     def _recheck_awaited(self) -> None:
         """Make up for a missed signal, and end tasks whose time has passed where no worker is left to notice."""
@@ -67,13 +67,17 @@ class Keeper:
         if ended := [id for id, record in zip(ids, records, strict=True) if record is None or record.over]:
             node.board.finished(ended)
 
-    def _warn_of_missing_workers(self) -> None:
+    def _warn_of_stalled_types(self) -> None:
         new_types = self._node.intake.new_types
         types = [type for type, since in list(new_types.items()) if time.monotonic() - since >= _BEAT / 2]
         if not types:
             return
-        agents = self._node.presence.agents()
+        agents, gates, log = self._node.presence.agents(), self._node.queue.gates(), self._node.journal.log
         for type in types:
             del new_types[type]
-            if type not in agents and next(self._node.queue.scan(type, "waiting", None), None):
-                self._node.journal.log(logging.WARNING, "no_worker", type=type, note="its tasks wait until one starts")
+            paused = type in gates and gates[type].paused
+            if (paused or type not in agents) and next(self._node.queue.scan(type, "waiting", None), None):
+                if paused:
+                    log(logging.WARNING, "paused", type=type, note="its tasks wait until it is resumed")
+                if type not in agents:
+                    log(logging.WARNING, "no_worker", type=type, note="its tasks wait until one starts")
