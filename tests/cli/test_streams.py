@@ -27,3 +27,8 @@ def test_a_reader_that_has_seen_enough_ends_the_command_quietly():
 def test_the_null_device_is_no_terminal():
     code = "import sys; from hermes_synapse.cli.streams import is_terminal; print(is_terminal(sys.stdin))"
     assert subprocess.check_output([sys.executable, "-c", code], stdin=subprocess.DEVNULL).strip() == b"False"
+
+
+def test_stdout_finishes_an_interrupted_write_even_if_python_is_told_not_to_buffer():
+    code = "import sys, hermes_synapse.cli.streams as s; s.prepare_streams(); print(type(sys.stdout.buffer).__name__)"
+    assert subprocess.check_output([sys.executable, "-u", "-c", code]).strip() == b"BufferedWriter"

@@ -1,6 +1,7 @@
 import json
 
-from hermes_synapse.app.dispatching import Drain, Job
+from hermes_synapse.app.dispatching import Job
+from hermes_synapse.app.draining import Drain, Stopper
 from hermes_synapse.dispatch import Dispatcher
 from hermes_synapse.dispatch.task_file import parse_tasks
 from tests.support.tasks import eventually
@@ -38,3 +39,14 @@ def test_a_drain_in_the_middle_of_a_submit_reports_every_task_that_ran(monkeypat
     monkeypatch.setattr(Dispatcher, "submit_many", interrupted)
     job_of([{"type": "t", "payload": number} for number in range(20)], ran.append).run(reported.append)
     assert sorted(info.payload for info in reported) == list(range(6))
+
+
+def test_a_request_to_stop_while_a_result_is_reported_loses_none():
+    def report(info):
+        if not reported:
+            stopper.ask()
+        reported.append(info.payload)
+
+    ran, reported, stopper = [], [], Stopper()
+    job_of([{"type": "t", "payload": number} for number in range(20)], ran.append).run(report, stopper=stopper)
+    assert sorted(reported) == sorted(task.payload for task in ran)

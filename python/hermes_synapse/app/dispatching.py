@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from hermes_synapse._base.pieces import read_pieces
 from hermes_synapse.app import hermes_worker
+from hermes_synapse.app.draining import Drain, Stopper, finish_running
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
@@ -38,10 +39,6 @@ _HELD = "tasks that another process holds: %d. If it has died, they run again wh
 _DRAINING = "finishing the tasks that are running; Ctrl-C or another SIGTERM kills them"
 
 _logger = logging.getLogger("hermes_synapse.dispatch")
-
-
-class Drain(BaseException):
-    """Raise in the thread that runs a job, from a signal handler, to start no more tasks but finish those that run."""
 
 
 def read_tasks(path: Path) -> TaskList:
@@ -138,15 +135,6 @@ def _submit_group(dispatcher: Dispatcher, group: list[TaskLine], options: TaskOp
         raise error.__class__(f"{first.where}{' or after' * (len(group) > 1)}: {error}") from None
 
 
-def finish_running(workers: Sequence[Worker], announce: Callable[[], None]) -> None:
-    """The answer to `Drain`. `announce` is called once no more tasks can start."""
-    for worker in workers:
-        worker.close()
-    announce()
-    for worker in workers:
-        worker.join()
-
-
 @dataclass(frozen=True, kw_only=True)
 class Job:
     tasks: TaskList
@@ -173,9 +161,10 @@ class Job:
         briefer: "Briefer | None" = None,
         router: "Router | None" = None,
         config: Config | None = None,
+        stopper: Stopper | None = None,
     ) -> None:
         """Run the tasks, and `report` each as it ends. Any exception kills the commands that are running."""
-        brief = task_briefer(briefer) if briefer else None
+        brief, stopper = task_briefer(briefer) if briefer else None, stopper or Stopper()
         config, url = config or Config.load(), _IN_MEMORY if self.queue is None else self.queue
         with (
             tracing_router(config, router) as router,
@@ -186,12 +175,15 @@ class Job:
                 if running := check_ids(dispatcher, self.tasks)["running"]:
                     _logger.warning(_HELD, running)
             self._limit(dispatcher)
-            workers = [dispatcher.worker(type, function, concurrency=self.workers) for type, function in self.agents]
+            workers: list[Worker] = []
             unreported: dict[str, Handle | None] = {}
             try:
+                for type, function in self.agents:
+                    workers.append(dispatcher.worker(type, function, concurrency=self.workers))
                 for info in dispatcher.as_completed(self._submit(dispatcher, unreported)):
-                    del unreported[info.id]
-                    report(info)
+                    with stopper.postponed(workers):  # A line that is cut short is a result lost.
+                        del unreported[info.id]
+                        report(info)
             except Drain:
                 finish_running(workers, lambda: _logger.warning(_DRAINING))
                 for id, handle in unreported.items():

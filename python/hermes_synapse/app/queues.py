@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hermes_synapse._base.files import user_path
-from hermes_synapse.app.dispatching import Drain, finish_running
+from hermes_synapse.app.draining import Drain, finish_running
 from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Dispatcher, Task

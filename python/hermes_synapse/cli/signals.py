@@ -4,6 +4,10 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hermes_synapse.app.draining import Stopper
 
 # On Windows, SIGTERM cannot be caught when it comes from another process. Ctrl-Break can.
 if sys.platform == "win32":
@@ -13,19 +17,21 @@ else:
 
 
 @contextmanager
-def draining() -> Iterator[None]:
+def draining() -> Iterator["Stopper"]:
     """`STOP` drains. A second one, or the loss of the terminal, acts like Ctrl-C, which kills the commands."""
-    from hermes_synapse.app.dispatching import Drain
+    from hermes_synapse.app.draining import Drain, Stopper
+
+    stopper = Stopper()
 
     def drain(_number: int, _frame: object) -> None:
         signal.signal(STOP, signal.default_int_handler)
-        raise Drain
+        stopper.ask()
 
     before = {STOP: signal.signal(STOP, drain)}
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup has it ignored
         before[signal.SIGHUP] = signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        yield
+        yield stopper
     except Drain:  # It came before the first task, or after the last.
         pass
     finally:

@@ -81,14 +81,14 @@ def command(
     briefer = None if no_brief else open_briefer(source, peers, tokens, config)
 
     counts: Counter[str] = Counter()
-    with progress("Tasks", len(job.tasks)) as update, draining():
+    with progress("Tasks", len(job.tasks)) as update, draining() as stopper:
 
         def report(info: "TaskInfo") -> None:
             print_json(result_line(info))
             counts["done" if info.status == "done" else "failed"] += 1
             update(counts.total(), len(job.tasks))
 
-        job.run(report, briefer=briefer, config=config)
+        job.run(report, briefer=briefer, config=config, stopper=stopper)
     left = len(job.tasks) - counts.total()
     note(f"{counts['done']:,} done, {counts['failed']:,} failed" + (f", {left:,} not finished" if left else ""))
     if counts["failed"] or left:
