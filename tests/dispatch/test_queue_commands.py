@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from hermes_synapse import Dispatcher, Memory
 from hermes_synapse.cli.main import cli
+from hermes_synapse.dispatch.queues.sqlite.queue import SqliteQueue
 from tests.support.hermes import StateDb
 from tests.support.programs import CLI, run_cli
 from tests.support.tasks import PATIENCE, broken, echo, eventually, fake_token, is_running
@@ -274,3 +275,38 @@ def test_a_worker_traces_its_tasks_in_the_store(tmp_path, d, url, agent, start):
     worker.terminate()
     assert worker.wait(PATIENCE) == 0
     assert (tmp_path / "skills.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ({"id": "theirs"}, "another --peer"),
+        ({"id": "one", "payload": True}, "a different task"),
+        ({"payload": "x" * 2000}, "the payload is larger"),
+        ({"goal": "x" * 2000}, "the goal is larger"),
+    ],
+)
+def test_a_line_that_the_queue_would_refuse_is_named_before_any_is_submitted(d, monkeypatch, last, cause):
+    d.submit("t", id="theirs", peer="telegram:1")
+    d.submit("t", 1, id="one")
+    monkeypatch.setattr(SqliteQueue, "max_bytes", 1000)
+    text = '{"type": "t"}\n' + json.dumps({"type": "t", **last})
+    error = run("submit", "--file", "-", stdin=text, status=2).stderr
+    assert "line 2: " in error
+    assert cause in error
+    assert len(list(d.tasks())) == 2
+
+
+def test_a_job_that_is_run_again_after_the_retention_says_why_it_has_no_results(d, url, caplog, monkeypatch):
+    def erased(queue, ids):
+        records = get(queue, ids)
+        for record in records:
+            record.erase()
+        return records
+
+    d.worker("t", echo)
+    d.submit("t", 1, id="old").result(PATIENCE)
+    get = SqliteQueue.get
+    monkeypatch.setattr(SqliteQueue, "get", erased)
+    run("dispatch", "-", "--queue", url, stdin='{"type": "t", "id": "old", "payload": 1}')
+    assert "results are erased: 1" in caplog.text

@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,10 +18,11 @@ from hermes_synapse.app.skills import tracing_router
 from hermes_synapse.config import Config
 from hermes_synapse.dispatch import Command, Dispatcher, Handle, Task, TaskInfo, UnknownTask, Worker
 from hermes_synapse.dispatch.checks import check_amount, check_name
-from hermes_synapse.dispatch.info import describe
+from hermes_synapse.dispatch.intake import digest_of
 from hermes_synapse.dispatch.node import chunks
-from hermes_synapse.dispatch.options import TaskOptions
-from hermes_synapse.dispatch.task_file import TaskLine, TaskList, parse_tasks
+from hermes_synapse.dispatch.options import TaskOptions, make_template
+from hermes_synapse.dispatch.queues.contract import MAX_VALUE_BYTES
+from hermes_synapse.dispatch.task_file import TaskLine, TaskList, check_size, parse_tasks
 from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _IN_MEMORY = f"memory://?keep={8 * _AT_ONCE}"
 """A job holds its own handles, so the queue need not keep the briefs of tasks that were reported long ago."""
 
 _HELD = "tasks that another process holds: %d. If it has died, they run again when its lease ends"
+_ERASED = "tasks that ended long ago, and whose results are erased: %d. To run them again, give them new ids"
 _DRAINING = "finishing the tasks that are running; Ctrl-C or another SIGTERM kills them"
 
 _logger = logging.getLogger("hermes_synapse.dispatch")
@@ -92,18 +93,25 @@ def result_line(info: TaskInfo) -> dict[str, object]:
     }
 
 
-def check_ids(dispatcher: Dispatcher, tasks: Iterable[TaskLine]) -> Counter[str]:
-    """Refuse an id that means another task in the queue. Counts the tasks that it knows already, by status."""
-    statuses: Counter[str] = Counter()
+def check_against_queue(dispatcher: Dispatcher, tasks: Iterable[TaskLine], options: TaskOptions) -> None:
+    """Refuse a task that the queue would, before any is submitted, and warn of those that it will not run now."""
+    queue, peer = dispatcher._open().queue, make_template("any", options).peer
+    held = erased = 0
     for some in chunks(tasks, _AT_ONCE):
-        for task, record in zip(some, dispatcher._open().get([task.id for task in some]), strict=True):
-            if record is None:
-                continue
-            known = describe(record)
-            if not known.erased and (known.type, known.goal, known.payload) != (task.type, task.goal, task.payload):
-                raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to a different task")
-            statuses[known.status] += 1
-    return statuses
+        for task, known in zip(some, queue.get([task.id for task in some]), strict=True):
+            if known is None:
+                if queue.max_bytes < MAX_VALUE_BYTES:
+                    check_size(task, queue.max_bytes)
+            elif known.digest != digest_of(task.type, task.goal, task.payload, peer):
+                whose = "a different task" if known.erased or known.peer == peer else "a task with another --peer"
+                raise InputError(f"{task.where}: in the queue, the id {task.id!r} belongs to {whose}")
+            else:
+                held += known.status == "running"
+                erased += known.erased
+    if held:
+        _logger.warning(_HELD, held)
+    if erased:
+        _logger.warning(_ERASED, erased)
 
 
 def submit_all(dispatcher: Dispatcher, tasks: Iterable[TaskLine], options: TaskOptions) -> Iterator[Handle]:
@@ -172,8 +180,7 @@ class Job:
         ):
             if self.queue is not None:
                 self._check_served({type for type, status in dispatcher.status().items() if status.agents})
-                if running := check_ids(dispatcher, self.tasks)["running"]:
-                    _logger.warning(_HELD, running)
+                check_against_queue(dispatcher, self.tasks, self.options)
             self._limit(dispatcher)
             workers: list[Worker] = []
             unreported: dict[str, Handle | None] = {}

@@ -97,7 +97,7 @@ class Intake(Express):
         record = mint(template, payload, goal, self._limit, self._queue.now())
         if id is not None:
             record.id = check_name(id, "a task's id")
-            record.digest = content_hash([record.type, goal, decode(record.payload), record.peer])
+            record.digest = digest_of(record.type, goal, decode(record.payload), record.peer)
         return record
 
     def _add_all(self, records: list[Record]) -> list[Handle]:
@@ -147,6 +147,11 @@ class Intake(Express):
 
 def content_hash(content: object) -> str:
     return hashlib.sha256(_canonical(content).encode()).hexdigest()[:32]
+
+
+def digest_of(type: str, goal: str, payload: object, peer: str) -> str:
+    """What an id stands for. It outlives the content."""
+    return content_hash([type, goal, payload, peer])
 
 
 def _check_same(record: Record, known: Record) -> None:

@@ -20,7 +20,7 @@ _KNOWN = frozenset(_FIELDS)
 _LONGEST_TASK = 8 * MAX_VALUE_BYTES
 """Characters: room for the largest goal, payload and context, with escapes and indents."""
 
-__all__ = ["TaskLine", "TaskList", "parse_option", "parse_tasks"]
+__all__ = ["TaskLine", "TaskList", "check_size", "parse_option", "parse_tasks"]
 
 
 def parse_tasks(text: str | Iterable[str], name: str) -> TaskList:
@@ -28,6 +28,13 @@ def parse_tasks(text: str | Iterable[str], name: str) -> TaskList:
     tasks = TaskList(PurePath(name).name)
     tasks.extend(_lines(text, name))
     return tasks
+
+
+def check_size(task: TaskLine, limit: int) -> None:
+    """For a queue that takes less than a file may hold."""
+    check_text(task.goal, f"{task.where}: the goal", limit)
+    check_text(task.options.get("context") or "", f"{task.where}: the context", limit)
+    encode(task.payload, f"{task.where}: the payload", limit)
 
 
 def _lines(text: str | Iterable[str], name: str) -> Iterator[TaskLine]:

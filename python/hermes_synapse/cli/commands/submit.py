@@ -63,7 +63,7 @@ def command(
 
     Others can read a shared queue, so the tasks are briefed only with --from, --peer or --tokens.
     """
-    from hermes_synapse.app.dispatching import check_ids, read_tasks, result_line, submit_all, task_briefer
+    from hermes_synapse.app.dispatching import check_against_queue, read_tasks, result_line, submit_all, task_briefer
     from hermes_synapse.app.histories import config_for, with_store
     from hermes_synapse.dispatch.task_file import parse_option
     from hermes_synapse.transcripts import open_source
@@ -83,7 +83,7 @@ def command(
 
     failed = False
     with open_queue(queue, store, config, briefer) as dispatcher:
-        check_ids(dispatcher, tasks)
+        check_against_queue(dispatcher, tasks, options)
         handles = submit_all(dispatcher, tasks, options)
         if wait:
             for info in dispatcher.as_completed(handles):
