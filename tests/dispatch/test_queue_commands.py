@@ -12,6 +12,8 @@ from click.testing import CliRunner
 
 from hermes_synapse import Dispatcher, Memory
 from hermes_synapse.cli.main import cli
+from hermes_synapse.cli.task_options import job_config
+from hermes_synapse.dispatch.node import Settings
 from hermes_synapse.dispatch.queues.sqlite.queue import SqliteQueue
 from tests.support.hermes import StateDb
 from tests.support.programs import CLI, run_cli
@@ -310,3 +312,17 @@ def test_a_job_that_is_run_again_after_the_retention_says_why_it_has_no_results(
     monkeypatch.setattr(SqliteQueue, "get", erased)
     run("dispatch", "-", "--queue", url, stdin='{"type": "t", "id": "old", "payload": 1}')
     assert "results are erased: 1" in caplog.text
+
+
+def test_a_brief_from_another_home_changes_neither_the_queue_nor_its_settings(hermes_home):
+    profile = StateDb(hermes_home / "profiles" / "work").home
+    (hermes_home / "synapse.yaml").write_text("persistence: true\ndispatch: {retention: 1e7}\n")
+    (profile / "synapse.yaml").write_text("persistence: true\ndispatch: {retention: 1}\nowner: telegram:7\n")
+    run("submit", "t", "--from", profile)
+    assert json.loads(run("status", "--json").stdout)["types"]["t"]["waiting"] == 1
+    config = job_config(profile, None)
+    assert (config.section("dispatch", Settings).retention, config.owner) == (1e7, ("local", "telegram:7"))
+
+
+def test_a_queue_in_memory_is_not_taken_for_a_shared_one():
+    assert "others can read" not in run("dispatch", "-", "--queue", "memory://", stdin="").stderr

@@ -33,9 +33,13 @@ def queue_url(given: str | None, store: Path | None, config: Config) -> str:
                 "or switch persistence on with --store DIR or HERMES_PERSISTENCE_ENABLED=true"
             )
         return url_of(path)
-    if url.lower().startswith("memory://"):
+    if in_memory(url):
         raise InputError("no other process could see a queue in memory: use sqlite:///tasks.db or nats://host:4222")
     return url
+
+
+def in_memory(url: str) -> bool:
+    return url.lower().startswith("memory://")
 
 
 def has_shared_queue(config: Config) -> bool:

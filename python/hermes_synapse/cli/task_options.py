@@ -1,6 +1,7 @@
 """What the commands that submit, run or inspect tasks share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -67,6 +68,24 @@ def checked_options(peers: list[str] | None, options: "TaskOptions") -> "TaskOpt
     return options
 
 
+def job_config(source: Path | None, store: Path | None) -> Config:
+    """The settings of the history's home, except those of the queue, which its other commands must agree with."""
+    from hermes_synapse.app.histories import config_for, with_store
+    from hermes_synapse.dispatch.node import Settings
+    from hermes_synapse.transcripts import open_source
+
+    usual = config = Config.load()
+    if source is not None:
+        usual.section("dispatch", Settings)  # Here, an error names the right file.
+        config = config_for(open_source(source))
+        config = replace(config, blocks={**config.blocks, "dispatch": usual.blocks.get("dispatch")})
+    return with_store(config, store)
+
+
+def asks_for_brief(source: Path | None, peers: list[str] | None, tokens: int | None) -> bool:
+    return any(given is not None for given in (source, peers, tokens))
+
+
 def open_briefer(source: Path | None, peers: list[str] | None, tokens: int | None, config: Config) -> "Briefer":
     from hermes_synapse.app.briefs import Briefer
 
@@ -77,13 +96,13 @@ def open_briefer(source: Path | None, peers: list[str] | None, tokens: int | Non
 
 
 def open_queue(
-    queue: str | None, store: Path | None, config: Config, briefer: "Callable[[Task], str] | None" = None
+    queue: str | None, store: Path | None, config: Config | None = None, briefer: "Callable[[Task], str] | None" = None
 ) -> "Dispatcher":
     """The shared queue. Creating its file is noted, since a typo would do that too."""
     from hermes_synapse.app.queues import missing_file, queue_url
     from hermes_synapse.dispatch import Dispatcher
 
-    url = queue_url(queue, store, config)
+    url = queue_url(queue, store, Config.load())
     new = missing_file(url)
     dispatcher = Dispatcher(url, briefer=briefer, config=config)
     if new:

@@ -10,9 +10,11 @@ from hermes_synapse.cli.options import store_option
 from hermes_synapse.cli.output import note, print_json, progress
 from hermes_synapse.cli.signals import draining
 from hermes_synapse.cli.task_options import (
+    asks_for_brief,
     attempt_options,
     brief_options,
     checked_options,
+    job_config,
     open_briefer,
     worker_options,
 )
@@ -59,8 +61,7 @@ def command(
     With --queue, running the same command again does only what is left.
     """
     from hermes_synapse.app.dispatching import Job, parse_agent, parse_rate, read_tasks, result_line
-    from hermes_synapse.app.histories import config_for, with_store
-    from hermes_synapse.transcripts import open_source
+    from hermes_synapse.app.queues import in_memory
 
     if no_brief and source is not None:
         raise click.UsageError("--from and --no-brief contradict each other")
@@ -74,10 +75,10 @@ def command(
         queue=queue,
         lease=lease,
     )
-    if queue and not (no_brief or source or peers or tokens):
+    if queue and not (no_brief or in_memory(queue) or asks_for_brief(source, peers, tokens)):
         note("others can read a shared queue, so its tasks are briefed only with --from, --peer or --tokens")
         no_brief = True
-    config = with_store(config_for(None if source is None else open_source(source)), store)
+    config = job_config(source, store)
     briefer = None if no_brief else open_briefer(source, peers, tokens, config)
 
     counts: Counter[str] = Counter()

@@ -10,9 +10,11 @@ import click
 from hermes_synapse.cli.options import json_option
 from hermes_synapse.cli.output import print_json
 from hermes_synapse.cli.task_options import (
+    asks_for_brief,
     attempt_options,
     brief_options,
     checked_options,
+    job_config,
     open_briefer,
     open_queue,
     queue_options,
@@ -64,9 +66,7 @@ def command(
     Others can read a shared queue, so the tasks are briefed only with --from, --peer or --tokens.
     """
     from hermes_synapse.app.dispatching import check_against_queue, read_tasks, result_line, submit_all, task_briefer
-    from hermes_synapse.app.histories import config_for, with_store
     from hermes_synapse.dispatch.task_file import parse_option
-    from hermes_synapse.transcripts import open_source
 
     tasks: list[TaskLine] | TaskList
     if file is None and type is not None:
@@ -77,8 +77,8 @@ def command(
         raise click.UsageError("give either a TYPE, with its GOAL, --payload and --id, or --file TASKS")
     spelled = {name: value if name == "batch" else parse_option(name, value) for name, value in given.items()}
     options = checked_options(peers, cast("TaskOptions", spelled))
-    config = with_store(config_for(None if source is None else open_source(source)), store)
-    asked = source or peers or tokens is not None
+    config = job_config(source, store)
+    asked = asks_for_brief(source, peers, tokens)
     briefer = task_briefer(open_briefer(source, peers, tokens, config)) if asked else None
 
     failed = False

@@ -15,7 +15,6 @@ from hermes_synapse.cli.options import json_option
 from hermes_synapse.cli.output import note, print_json
 from hermes_synapse.cli.tables import age, one_line, print_table
 from hermes_synapse.cli.task_options import existing_queue, open_queue, queue_options
-from hermes_synapse.config import Config
 from hermes_synapse.errors import InputError
 
 if TYPE_CHECKING:
@@ -146,7 +145,7 @@ def _change(dispatcher: "Dispatcher", ids: Sequence[str], change: Callable[[str]
 @queue_options
 def pause(type: str, queue: str | None, store: Path | None) -> None:
     """Let no worker start a task of TYPE. Those that are running go on."""
-    with open_queue(queue, store, Config.load()) as dispatcher:
+    with open_queue(queue, store) as dispatcher:
         _note_if_unknown(dispatcher, type)
         dispatcher.pause(type)
     click.echo(f"{type} paused")
@@ -182,7 +181,7 @@ def limit(
     named, per_second = parse_rate(rate) if rate else (None, None)
     if named not in (None, type):
         raise click.UsageError(f"the rate is for {named!r}, not for {type!r}")
-    with open_queue(queue, store, Config.load()) as dispatcher:
+    with open_queue(queue, store) as dispatcher:
         _note_if_unknown(dispatcher, type)
         dispatcher.limit(type, rate=per_second, burst=burst, in_flight=in_flight)
     click.echo(f"{type} {'has no limits' if lift else 'limited'}")
