@@ -124,3 +124,9 @@ def test_a_child_that_keeps_the_pipe_open_does_not_hold_up_the_result(d):
 def test_a_command_that_cannot_run_is_refused_at_once(command, cause):
     with pytest.raises(InputError, match=cause):
         Command(command)
+
+
+def test_a_variable_in_front_of_a_command_is_explained_without_its_value():
+    with pytest.raises(InputError, match="cannot set API_KEY") as caught:
+        Command(f"API_KEY={(key := fake_token())} python worker.py")
+    assert key not in str(caught.value)

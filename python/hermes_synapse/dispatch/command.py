@@ -26,6 +26,7 @@ _LONGEST_PAUSE = 60
 
 # Only a whole word or an option's value: inside a longer word, such as a script for `sh -c`, the text would be code.
 _PLACEHOLDER = re.compile(r"(--?[\w-]+=)?\{(prompt|prompt_file)\}")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _SECONDS = re.compile(r"\s*[0-9]{1,6}(\.[0-9]+)?\s*")
 
 
@@ -42,6 +43,8 @@ class Command:
         if not self._words:
             raise InputError("the command is empty")
         program = find_program(self._words[0])
+        if program is None and (assigned := _ASSIGNMENT.match(self._words[0])):  # Its value is often a key.
+            raise InputError(f"a command runs without a shell, so it cannot set {assigned[1]}: export that beforehand")
         if program is None:
             raise InputError(f"cannot run {self._words[0]!r}: there is no such program, or it is not executable")
         self._words[0] = program
