@@ -226,6 +226,7 @@ def test_a_batchs_results_resume_from_a_cursor(d):
     [
         (["submit"], "either a TYPE"),
         (["submit", "t", "--payload", "{oops"], "--payload"),
+        (["submit", "t", "--payload", '{"a": 1, "a": 2}'], "--payload: the key 'a' appears twice"),
         (["submit", "t", "--expires", "soon"], "expires must be"),
         (["submit", "t", "--queue", "memory://"], "no other process"),
         (["worker", "no-equals-sign"], "TYPE=COMMAND"),

@@ -79,12 +79,14 @@ def read_text(path: StrPath) -> str:
     return decode_text(data, os.fspath(path))
 
 
-def parse_json(text: str, name: StrPath) -> Any:
-    """The JSON value in `text`, the content of the file `name`."""
+def parse_json(text: str, name: StrPath, **options: Any) -> Any:
+    """The JSON value in `text`, the content of the file `name`. `options` are those of `json.loads`."""
     try:
-        return json.loads(text)
+        return json.loads(text, **options)
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{name} is nested too deeply, or holds a number that is too long") from None
 

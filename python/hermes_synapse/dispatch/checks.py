@@ -1,7 +1,7 @@
 """Checks of callers' arguments."""
 
-import math
 import re
+import sys
 
 from hermes_synapse.errors import InputError, LimitError
 
@@ -41,7 +41,7 @@ def check_amount(value: object, what: str, *, zero: bool = False) -> float:
     if (
         isinstance(value, bool)
         or not isinstance(value, int | float)
-        or not 0 <= value < math.inf
+        or not 0 <= value <= sys.float_info.max
         or not (value or zero)
     ):
         raise InputError(f"{what} must be a finite number {'of at least' if zero else 'above'} 0, not {value!r}")

@@ -1,5 +1,6 @@
 """Reads a TASKS file: JSON Lines, or the same objects as a JSON array or spread over several lines."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, cast
@@ -17,6 +18,8 @@ from hermes_synapse.errors import InputError
 _OPTIONS = ("context", "priority", "retries", "timeout", "not_before", "expires")
 _FIELDS = ("type", "goal", "payload", "id", *_OPTIONS)
 _KNOWN = frozenset(_FIELDS)
+_BARE_DATE = re.compile(r"\s*20[0-9]{2}[01][0-9][0-3][0-9]\s*")
+_TIME = "must be Unix seconds, or a time with its zone such as 2026-03-01T09:00:00+01:00"
 _LONGEST_TASK = 8 * MAX_VALUE_BYTES
 """Characters: room for the largest goal, payload and context, with escapes and indents."""
 
@@ -73,6 +76,9 @@ def parse_option(name: str, value: object) -> object:
     """An option of a task, from the way people write it."""
     if name == "retries" and isinstance(value, float) and value.is_integer():  # as a data frame exports it
         return int(value)
+    # As Unix seconds, 20260301 would be in 1970, and the task would run at once.
+    if name in ("not_before", "expires") and isinstance(value, str | int) and _BARE_DATE.fullmatch(str(value)):
+        raise InputError(f"{name} {_TIME}")
     if not isinstance(value, str) or name == "context":
         return value
     if name == "priority":
@@ -88,4 +94,4 @@ def parse_option(name: str, value: object) -> object:
             return moment.timestamp()
     except (ValueError, OverflowError):
         pass
-    raise InputError(f"{name} must be Unix seconds, or a time with its zone such as 2026-03-01T09:00:00+01:00")
+    raise InputError(f"{name} {_TIME}")

@@ -98,7 +98,7 @@ def _id_of(content: str, occurrence: int) -> str:
 
 
 def _content(task: TaskLine) -> str:
-    return content_hash([task.type, task.goal, task.payload])
+    return content_hash([task.type, task.goal, task.payload, task.options])
 
 
 @contextmanager

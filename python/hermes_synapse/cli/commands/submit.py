@@ -102,9 +102,10 @@ def command(
 
 def _one_task(type: str, goal: str, payload: str | None, id: str | None) -> "TaskLine":
     from hermes_synapse._base.files import parse_json
+    from hermes_synapse._base.json_records import unique_keys
     from hermes_synapse.dispatch.checks import check_name
     from hermes_synapse.dispatch.task_file import TaskLine
 
-    value = None if payload is None else parse_json(payload, "--payload")
+    value = None if payload is None else parse_json(payload, "--payload", object_pairs_hook=unique_keys)
     id = os.urandom(10).hex() if id is None else check_name(id, "--id")
     return TaskLine("the task", id, check_name(type.strip(), "the type"), goal, value, {})
