@@ -229,6 +229,8 @@ def test_a_batchs_results_resume_from_a_cursor(d):
         (["submit", "t", "--payload", '{"a": 1, "a": 2}'], "--payload: the key 'a' appears twice"),
         (["submit", "t", "--expires", "soon"], "expires must be"),
         (["submit", "t", "--queue", "memory://"], "no other process"),
+        (["submit", "t", "--store", ""], "the path is empty"),
+        (["submit", "t", "--from", ""], "the path is empty"),
         (["worker", "no-equals-sign"], "TYPE=COMMAND"),
         (["tasks", "limit", "t"], "--none"),
         (["tasks", "limit", "t", "--rate", "fast"], "not a rate"),
