@@ -84,3 +84,13 @@ def test_the_environment_overrides_the_file_and_a_chosen_store_overrides_both(he
 def test_a_bad_setting_names_the_cause(hermes_home, text, cause):
     with pytest.raises(InputError, match=cause):
         load(hermes_home, text).section("brief", Block)
+
+
+def test_settings_that_may_not_be_read_are_an_error(hermes_home, monkeypatch):
+    def refuse(path, **_):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(hermes_home), "stat", refuse)
+        with pytest.raises(InputError, match=r"synapse\.yaml: Permission denied"):
+            Config.load()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -71,7 +72,7 @@ class Config:
         """Read the settings of `home` (default: `hermes_home()`). A `store` folder switches persistence on."""
         folder = hermes_home() if home is None else user_path(home)
         file = folder / SETTINGS_FILE
-        blocks = _parse(read_text(file), file) if file.is_file() else {}
+        blocks = _parse(read_text(file), file) if _is_there(file) else {}
         linked = os.environ.get("HERMES_SYNAPSE_OWNER", "").strip() or blocks.get("owner")
         persistent = convert(bool, blocks.get("persistence") or False, f"{file}: persistence")
         if store is None and env_flag("HERMES_PERSISTENCE_ENABLED", persistent):
@@ -115,6 +116,16 @@ def parse_peer(text: str) -> str:
     if not (platform and user):
         raise InputError(f"{text!r} is not a peer: write `local` or `platform:user_id`, such as telegram:1001")
     return f"{platform.lower()}:{user}"
+
+
+def _is_there(file: Path) -> bool:
+    """`Path.is_file` raises for a folder that we may not enter, or from Python 3.14 takes it for an empty one."""
+    try:
+        return stat.S_ISREG(file.stat().st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,8 @@
 """The `hermes-synapse` command: finds the subcommand, and turns errors into messages and exit statuses."""
 
 import logging
+import sys
+from contextlib import suppress
 
 import click
 
@@ -36,5 +38,15 @@ def cli() -> None:
 def main() -> None:
     prepare_streams()
     logging.basicConfig(format="%(levelname)s: %(message)s")
-    # On Windows click would expand *, ~, $NAME and %NAME% even in quotes, and so change queries, facts and schedules.
-    cli(prog_name="hermes-synapse", windows_expand_args=False)
+    try:
+        # On Windows click would expand *, ~, $NAME and %NAME% even in quotes, and so change queries and schedules.
+        cli(prog_name="hermes-synapse", windows_expand_args=False)
+    except OSError as error:  # such as a full disk behind stdout
+        if not error.strerror:
+            raise
+        click.echo(
+            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error.strerror}", err=True
+        )
+        with suppress(OSError):  # Otherwise Python would try to write the rest again as it exits.
+            sys.stdout.close()
+        sys.exit(1)
