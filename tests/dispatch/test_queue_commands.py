@@ -329,3 +329,9 @@ def test_a_brief_from_another_home_changes_neither_the_queue_nor_its_settings(he
 
 def test_a_queue_in_memory_is_not_taken_for_a_shared_one():
     assert "others can read" not in run("dispatch", "-", "--queue", "memory://", stdin="").stderr
+
+
+@pytest.mark.parametrize("rate", ["2/s", "30/m", "1/m", "5/h"])
+def test_the_status_shows_a_rate_as_it_would_be_typed(url, rate):
+    run("tasks", "limit", "t", "--rate", rate)
+    assert f"rate {rate}" in run("status").stdout

@@ -46,10 +46,16 @@ def _row(type: str, status: "TypeStatus") -> tuple[object, ...]:
     notes = (
         status.paused and "paused",
         status.resumes_in and f"resumes in {age(status.resumes_in)}",
-        status.rate and (f"rate {status.rate:g}/s" if status.rate >= 1 else f"rate {status.rate * 60:g}/m"),
+        status.rate and f"rate {_rate(status.rate)}",
         status.in_flight and f"at most {status.in_flight} at once",
         status.waiting and not status.agents and "no worker",
     )
     oldest = "-" if status.oldest_age is None else age(status.oldest_age)
     counts = status.running, status.done, status.failed, status.cancelled, len(status.agents)
     return type, status.waiting, oldest, *counts, ", ".join(str(text) for text in notes if text)
+
+
+def _rate(per_second: float) -> str:
+    """In the shortest unit that holds a whole start."""
+    unit, seconds = ("s", 1) if per_second >= 1 else ("m", 60) if per_second * 60 >= 1 else ("h", 3600)
+    return f"{per_second * seconds:g}/{unit}"
