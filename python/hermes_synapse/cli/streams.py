@@ -16,7 +16,7 @@ def prepare_streams() -> None:
     if sys.platform == "win32" and sys.stdout and sys.stdout is sys.__stdout__ and stat.S_ISFIFO(os.fstat(1).st_mode):
         pipe = io.BufferedWriter(_WindowsPipe(1, "w", closefd=False))
         sys.stdout = io.TextIOWrapper(pipe, "utf-8", line_buffering=True)
-    elif sys.stdout and sys.stdout is sys.__stdout__ and isinstance(sys.stdout.buffer, io.FileIO):
+    elif sys.stdout is sys.__stdout__ and isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
         # Under PYTHONUNBUFFERED, Python drops the rest of a write that a signal has interrupted.
         file = io.BufferedWriter(io.FileIO(1, "w", closefd=False))
         sys.stdout = io.TextIOWrapper(file, "utf-8", line_buffering=True)
