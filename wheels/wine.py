@@ -50,7 +50,8 @@ def as_windows(path: Path) -> str:
 def wine(*command: str | Path) -> int:
     """Run a Windows program. Its streams are pipes, because Python cannot start there with a file or /dev/null."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(["wine", *command], cwd=ROOT, **pipes) as program:
+    # Debian's wine reserves no addresses, so a heap placed at random can lie where Windows needs a fixed page.
+    with subprocess.Popen(["setarch", "--addr-no-randomize", "wine", *command], cwd=ROOT, **pipes) as program:
         program.stdin.close()
         # Wine's services inherit the pipe, so its end comes long after the program's.
         copier = threading.Thread(target=copy_output, args=[os.dup(program.stdout.fileno())], daemon=True)
