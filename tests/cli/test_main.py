@@ -1,3 +1,4 @@
+import os
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
@@ -22,3 +23,9 @@ def test_a_full_disk_behind_stdout_is_one_line():
     with Path("/dev/full").open("wb") as full:
         done = subprocess.run([*CLI, "--version"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "Error: No space left on device\n")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_a_closed_stdin_reads_as_empty():
+    done = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *CLI, "redact"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

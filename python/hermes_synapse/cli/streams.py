@@ -20,6 +20,8 @@ def prepare_streams() -> None:
         # Under PYTHONUNBUFFERED, Python drops the rest of a write that a signal has interrupted.
         file = io.BufferedWriter(io.FileIO(1, "w", closefd=False))
         sys.stdout = io.TextIOWrapper(file, "utf-8", line_buffering=True)
+    if sys.stdin is None:  # It was closed, as some schedulers leave it.
+        sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
