@@ -66,6 +66,7 @@ def summary(text):
         ("Da ich Veganer bin, brauche ich ein Rezept", "diet +Veganer"),
         ("Seit 2020 wohne ich in Köln", "residence +Köln"),
         ("Ich heisse Jonas und habe am 3. Mai Geburtstag", "name +Jonas; birthday +3. Mai"),
+        ("ich habe am 3. mai geburtstag", "birthday +3. mai"),
         ("Ich mag Filme, die nicht zu lang sind", "likes +Filme, die nicht zu lang sind"),
         ("Ich kann Koriander nicht ausstehen", "likes -Koriander"),
         ("I live in Oslo. Gosto de chá. 我喜欢猫。", "residence +Oslo; likes +chá; likes +猫"),
@@ -81,6 +82,8 @@ def test_statements_get_their_slot_polarity_and_value(text, expected):
         ("我喜欢用 Python 写脚本，更快，不喜欢重型框架", ["我喜欢用 Python 写脚本", "我不喜欢重型框架"]),
         ("Well, I love tea and hate milk, thanks!", ["I love tea", "I hate milk"]),
         ("Denk dran, dass ich in Bonn wohne.", ["Ich wohne in Bonn"]),
+        ("Bin Veganer", ["Ich bin Veganer"]),
+        ("Love tea", ["I love tea"]),
         ("Adoro chá e café", ["Adoro chá", "Adoro café"]),
     ],
 )
@@ -163,6 +166,16 @@ def test_forget_names_a_fact_without_teaching_it(text):
 )
 def test_figures_of_speech_and_to_dos_are_no_directives(text):
     assert read(text) == ((), ())
+
+
+@pytest.mark.parametrize("text", ["remember that -", "remember: ,", "Merke: -", "记住：、", "remember \uf703"])
+def test_a_request_to_remember_only_punctuation_gives_nothing(text):
+    assert read(text) == ((), ())
+
+
+def test_the_characters_that_the_reader_uses_as_marks_mean_nothing_in_a_message():
+    assert summary("I \x03 like tea") == "likes +tea"
+    assert summary("My name is \uf703") == ""
 
 
 @pytest.mark.parametrize(

@@ -29,12 +29,13 @@ _QUOTATION = re.compile(
     | `[^`\n]*` | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,500}['’](?!\w)""",
     re.VERBOSE,
 )
-# A full stop ends nothing after an initial or a title, or in a German date ("3. Mai").
+# A full stop ends nothing after an initial or a title, or in a German ordinal ("3. Mai", "im 7. Monat").
 _SENTENCE_END = re.compile(
     r"""([.!?。！？…\n]
         (?: (?<!\.) [!?。！？…\n]*
           | (?=[\s\u3400-\u9fff]|$) (?<!\b[A-Z]\.) (?<!\b(?:[DMSJ]r|St|vs)\.) (?<!\b(?:[MD]r[sa]|e\.g|i\.e)\.)
-            (?!(?<=\d\.)\ (?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))
+            (?!(?<=\d\.)\ (?i:(?:Jan|Febr?)(?:uar)?|März|April|Mai|Ju[nl]i|Aug(?:ust)?|(?:Sept?|Nov|Dez)(?:ember)?
+                |Okt(?:ober)?|Apr|Klasse|Semester|Lehrjahr|Jahr|Monat|Woche|SSW|Stock|Etage|Kind)\b)
         ))""",
     re.VERBOSE,
 )
@@ -46,13 +47,16 @@ _BREAKS = " \n.,;:!?。，；：！？、…—–我"
 _STAND_INS = "".join(chr(0xF700 + index) for index in range(len(_BREAKS)))
 _SEAL = str.maketrans(_BREAKS, _STAND_INS)
 _UNSEAL = str.maketrans(_STAND_INS, _BREAKS.replace("\n", " "))
+# In a message, these would pass for stand-ins or for the marks of adverbs.
+_RESERVED = re.compile(f"[\x01-\x05{_STAND_INS}]")
 
 
 def sentences(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, with its quotations sealed into single words, and whether it ends in a question mark."""
     text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").lstrip("\ufeff")
     if _MARKUP.search(text) or not text[:1].isalnum():
-        text = _QUOTATION.sub(lambda quoted: quoted[0].translate(_SEAL), _BLOCK.sub("\n", text))
+        text = _BLOCK.sub("\n", _RESERVED.sub(" ", text))
+        text = _QUOTATION.sub(lambda quoted: quoted[0].translate(_SEAL), text)
         text = _DECORATION.sub(" ", text)
     if len(text) > LONG_MESSAGE:  # The sentences at the two cuts are incomplete.
         parts = _SENTENCE_END.split(text[:_EDGE])[:-1] + _SENTENCE_END.split(text[-_EDGE:])[2:]

@@ -71,7 +71,7 @@ def _directive(grammar: Grammar, sentence: str, *, question: bool) -> Reading | 
     before = tuple(read_sentence(grammar, sentence[: found.start()]))
     content = grammar["courtesy"].sub("", lowered[found.end() :])
     content = sentence[found.end() :][: len(content)].strip()
-    if not content or grammar["vague"].fullmatch(lower(content)):
+    if not any(map(str.isalnum, content)) or grammar["vague"].fullmatch(lower(content)):
         return None
     statements = tuple(read_sentence(grammar, content))
     if found["forget"]:
