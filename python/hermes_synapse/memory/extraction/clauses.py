@@ -40,8 +40,8 @@ def read_sentence(
     for clause in clauses:
         longer = clause.grown and _read(grammar, sentence[clause.start : clause.end], clause.before)
         clause.statements = longer or clause.statements
-    if not (question or any(clause.statements for clause in clauses)):
-        whole = kept_whole(grammar, sentence)
+    if not any(clause.statements for clause in clauses):
+        whole = kept_whole(grammar, sentence, question=question)
         if whole and not any(grammar["unreal"].match(lowered, start) for _, start, _ in _pieces(grammar, lowered)):
             return whole
     statements: list[Statement] = []

@@ -35,14 +35,15 @@ def guess(grammar: Grammar, clause: str, surroundings: str) -> list[Statement]:
     return statements if _outweighs(grammar, lowered, surroundings, likely) else []
 
 
-def kept_whole(grammar: Grammar, sentence: str) -> list[Statement]:
+def kept_whole(grammar: Grammar, sentence: str, *, question: bool) -> list[Statement]:
     """A sentence whose words, in whatever order, give a standing order or tell of an attitude of the writer's."""
     lowered = lower(sentence)
     if len(lowered) > _LONG_WHOLE:
         return []
-    if grammar["standing_order"].search(lowered) and not grammar["one_order"].search(lowered):
+    order = grammar["asked_order"].match(lowered) or (not question and grammar["standing_order"].search(lowered))
+    if order and not grammar["one_order"].search(lowered):
         return [verbatim(grammar, sentence, "instruction")]
-    if grammar["writer"].search(lowered) and grammar["stance"].search(lowered):
+    if not question and grammar["writer"].search(lowered) and grammar["stance"].search(lowered):
         return [] if grammar["occasion"].search(lowered) else [verbatim(grammar, sentence, "opinion")]
     return []
 

@@ -102,6 +102,16 @@ class Grammar(dict[str, re.Pattern[str]]):
         return [(subject + self.space, self._compile(body)) for subject, body in self._sections["subjects"]]
 
     @cached_property
+    def _openings(self) -> re.Pattern[str]:
+        options = (f"(?P<_{index}>)(?={body})" for index, (_, body) in enumerate(self._sections["openings"]))
+        return self._compile(f"(?:{{greeting}}){{0,2}}(?!{{no_opening}})(?:{'|'.join(options)})(?!.*{{term_talk}})")
+
+    def opening(self, lowered: str) -> tuple[int, str] | None:
+        """Where a message that opens with a bare description of its writer lacks a subject, and that subject."""
+        found = self._openings.match(lowered)
+        return found and (found.end(), self._sections["openings"][int(str(found.lastgroup)[1:])][0] + self.space)
+
+    @cached_property
     def questions(self) -> list[tuple[str, re.Pattern[str]]]:
         return [(slot, self._compile(body)) for slot, body in self._sections["questions"]]
 
@@ -219,7 +229,11 @@ def _cued_by(found: set[str]) -> list[Grammar]:
 
 def likeliest(found: set[str]) -> list[Grammar]:
     """The cued languages that a sentence of these words may be in: "so" and "me" do not make English Portuguese."""
-    candidates = _cued_by(found)
+    return likeliest_of(_cued_by(found), found)
+
+
+def likeliest_of(candidates: list[Grammar], found: set[str]) -> list[Grammar]:
+    """Those of `candidates` that no other language outdoes in everyday words."""
     if not candidates:
         return candidates
     evidence = {code: len(grammar.everyday & found) for code, grammar in grammars().items() if grammar.space}

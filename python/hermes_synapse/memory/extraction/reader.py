@@ -2,13 +2,14 @@
 
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.extraction.clauses import read_sentence
-from hermes_synapse.memory.extraction.grammar import Grammar, cued, likeliest, lower, words
+from hermes_synapse.memory.extraction.grammar import Grammar, cued, grammars, likeliest, likeliest_of, lower, words
 from hermes_synapse.memory.extraction.prose import sentences, unseal
 from hermes_synapse.memory.extraction.rules import verbatim
 from hermes_synapse.memory.extraction.statement import Directive, Reading, Statement
 from hermes_synapse.text.fence import is_ours
 
 _NOTHING = Reading()
+_OPENING = 120
 
 
 def extract_facts(text: str) -> list[Statement]:
@@ -20,6 +21,7 @@ def read(text: str) -> Reading:
     """The facts in a person's message, and its requests to remember or forget."""
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")
+    text = _with_subject(text)
     languages = cued(text)
     if not languages or is_ours(text):
         return _NOTHING
@@ -38,6 +40,20 @@ def read(text: str) -> Reading:
         tuple(dict.fromkeys(fact for reading in readings for fact in reading.facts)),
         tuple(directive for reading in readings for directive in reading.directives),
     )
+
+
+def _with_subject(text: str) -> str:
+    """`text` with the subject that its opening leaves out: "mom of three, need ideas".
+
+    Anywhere else, such words are more often an item of a list, or describe someone else.
+    """
+    lowered = lower(text[:_OPENING])
+    for grammar in grammars().values():
+        if (opening := grammar.opening(lowered)) and likeliest_of([grammar], words(lowered)):
+            start, subject = opening
+            first = lowered[start] if grammar["minor"].match(lowered, start) else text[start]
+            return text[:start] + subject + first + text[start + 1 :]
+    return text
 
 
 def _surroundings(spoken: list[tuple[str, bool]], index: int) -> str:
