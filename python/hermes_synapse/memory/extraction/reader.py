@@ -1,5 +1,7 @@
 """Reads a whole message."""
 
+import unicodedata
+
 from hermes_synapse.errors import InputError
 from hermes_synapse.memory.extraction.clauses import read_sentence
 from hermes_synapse.memory.extraction.grammar import Grammar, cued, grammars, likeliest, likeliest_of, lower, words
@@ -47,12 +49,13 @@ def _with_subject(text: str) -> str:
 
     Anywhere else, such words are more often an item of a list, or describe someone else.
     """
-    lowered = lower(text[:_OPENING])
+    head = unicodedata.normalize("NFC", text[:_OPENING]).lstrip("\ufeff")
+    lowered = lower(head)
     for grammar in grammars().values():
         if (opening := grammar.opening(lowered)) and likeliest_of([grammar], words(lowered)):
             start, subject = opening
-            first = lowered[start] if grammar["minor"].match(lowered, start) else text[start]
-            return text[:start] + subject + first + text[start + 1 :]
+            first = lowered[start] if grammar["minor"].match(lowered, start) else head[start]
+            return head[:start] + subject + first + head[start + 1 :] + text[_OPENING:]
     return text
 
 
