@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.quality.facts import LANGUAGES, outcomes
 from hermes_synapse import InputError
 from hermes_synapse.memory import Memory
 from tests.support.embedder import SMALL_MODEL
@@ -275,3 +276,72 @@ def test_a_request_finds_the_fact_that_should_shape_it(memory, fact, request_):
     memory.observe("My name is Ana")
     memory.observe(fact)
     assert [found.text for found in memory.recall(request_)] == [fact]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_tuned_cases_stay_answered(language):
+    asked = list(outcomes(language))
+    found = [each.found for each in asked if each.said]
+    wrong = [bool(each.recalled) for each in asked if not each.said]
+    assert sum(found) >= 0.9 * len(found)
+    assert sum(wrong) <= 0.05 * len(wrong)
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [
+        ("Die Gartenlaube hat ein Zahlenschloss", "Was für ein Schloss habe ich?"),
+        ("Die Gartenlaube hat ein Zahlenschloss", "laube"),
+        ("Mein Spind ist ganz hinten", "Was ist meine Spindnummer?"),
+        ("Die Leiter steht im Schuppen", "Wo ist meine Klappleiter?"),
+        ("Der Kellerschlüssel hängt im Flur", "Wo ist der Schlüssel für den Keller?"),
+        ("I take Quorvex", "What medication am I on?"),
+        ("The spare key is under the mat", "Where is the spare key hidden?"),
+        ("我哥在成都", "Where does my brother live?"),
+    ],
+)
+def test_a_fact_is_found_by_part_of_a_word_a_phrase_or_a_hint(memory, fact, question):
+    memory.remember(fact)
+    assert texts(memory.recall(question)) == [fact]
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [
+        ("Ich spare für ein Wohnmobil", "Was für ein Handy habe ich?"),
+        ("Unser Haus hat einen Kamin", "Where is my hat?"),
+        ("Moro com a Ana", "Qual era o comando?"),
+        ("Die Datenbank ist voll", "Bei welcher Bank bin ich?"),
+        ("The port is 8080", "Where is my passport?"),
+        ("I take the bus", "What medication am I on?"),
+        ("My brother lives in Faro", "Where does my sister live?"),
+        ("My mother lives in Faro", "When is my mother's birthday?"),
+        ("I go to the sauna every week", "Where do the receipts go?"),
+    ],
+)
+def test_a_chance_likeness_is_no_answer(memory, fact, question):
+    memory.remember(fact)
+    assert memory.recall(question) == []
+
+
+def test_the_word_itself_comes_before_a_compound(memory):
+    for text in ("Das Schloss ist neu", "Das Zahlenschloss ist neu"):
+        memory.remember(text)
+    assert texts(memory.recall("Schloss")) == ["Das Schloss ist neu", "Das Zahlenschloss ist neu"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "request_", "stays"),
+    [
+        ("Die Laube hat ein Zahlenschloss", "Vergiss das mit dem Schloss", True),
+        ("Die Laube hat ein Zahlenschloss", "Vergiss das mit dem Zahlenschloss", False),
+        ("Die Leiter steht im Schuppen", "Vergiss das mit der Klappleiter", True),
+        ("I live in Braga", "Forget my home insurance", True),
+        ("I take enalapril", "Forget my medication", True),
+        ("The spare key is under the mat", "Forget about the spare key", False),
+    ],
+)
+def test_only_its_own_words_talk_a_fact_away(memory, fact, request_, stays):
+    memory.remember(fact)
+    memory.observe(request_)
+    assert (fact in texts(memory.facts())) == stays

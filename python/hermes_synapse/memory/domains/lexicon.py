@@ -4,29 +4,46 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from configparser import ConfigParser
-from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import NamedTuple
 
-from hermes_synapse.text.tokens import tokenize
+from hermes_synapse.text.tokens import keywords, tokenize
 
 _LANGUAGES = ("en", "pt", "de", "zh")
+_COMPOUNDING = "de"
+_SECTION = re.compile(r"\n\[(.+)\]")
+_OPTION = re.compile(r"\n(\w+) = (.*(?:\n .*)*)")
 _SHORTEST_INFLECTED = 3
 _OPENING_CHARACTERS = 40
+_NO_PARTS = ("minor", "ambiguous", "whole")
+_INFLECTED_ROLES = ("filler", "minor", "ambiguous", "telling", "whole")
+# These say who, when and how gladly, and leave open what a fact is about.
+_OPEN_DOMAINS, _OPEN_THEMES = ("stance", "social"), ("biography.routine",)
+_DIGITS = "0123456789"
+_CACHED_WORDS = 2**14
+_HAN_PAIR = re.compile("[\u3400-\u9fff][^ ] ")
+# A word that stands for the commas of a list, so that the list can be folded in one piece.
+_COMMA = " 0comma0 "
+_SHORTEST_REST, _SHORTEST_PART, _SURE_START = 3, 4, 5
+# A shorter part may be chance, unless the text shows itself to be German: "sport" of "passport".
+_SURE_PART = 7
+_LONGEST_COMPOUND = 40
+
+_File = dict[str, dict[str, str]]
 
 
-@dataclass(slots=True)
-class Cue:
+class Cue(NamedTuple):
     """All that one word or phrase stands for."""
 
-    asks: set[str] = field(default_factory=set)
+    asks: frozenset[str] = frozenset()
     """The themes that a question with it asks about."""
-    joins: set[str] = field(default_factory=set)
+    joins: frozenset[str] = frozenset()
     """The themes that a fact with it belongs to."""
-    roles: set[str] = field(default_factory=set)
+    roles: frozenset[str] = frozenset()
     """Its entries under `[roles]`, such as `filler`."""
+    hints: frozenset[str] = frozenset()
+    """The themes that a fact with it may belong to, if nothing else says what it is about."""
 
 
 class Match(NamedTuple):
@@ -43,6 +60,17 @@ def is_han(word: str) -> bool:
     return "\u3400" <= word[0] <= "\u9fff"
 
 
+def function_words(words: Sequence[str]) -> set[str]:
+    """Those of `words` that are stop words only in the language of this text: German "die", Portuguese "os"."""
+    spelt = [word for word in words if word.isascii()]
+    return set(filter(_can_be_keyword, set(spelt).difference(keywords(" ".join(spelt)))))
+
+
+@lru_cache(maxsize=1024)
+def _can_be_keyword(word: str) -> bool:
+    return bool(keywords(word))
+
+
 def maximal(matches: Iterable[Match]) -> Iterator[Match]:
     """Those of `Lexicon.scan`'s matches that lie inside no other: "for a living" says nothing of where one lives."""
     reach = 0
@@ -52,6 +80,24 @@ def maximal(matches: Iterable[Match]) -> Iterator[Match]:
             yield match
 
 
+class _Table:
+    """Cues by their phrase, to be found with any of these `endings` too."""
+
+    def __init__(self, endings: Iterable[str]) -> None:
+        self.cues: dict[str, Cue] = {}
+        self._endings = [(old, new) for old, _, new in (ending.rpartition(">") for ending in endings)]
+
+    def add(self, phrases: Iterable[str], cue: Cue) -> None:
+        added = dict.fromkeys(phrases, cue)
+        added.update((phrase, _merged(self.cues[phrase], cue)) for phrase in added.keys() & self.cues.keys())
+        self.cues.update(added)
+
+    def inflected(self, phrase: str) -> list[Cue]:
+        """The cues of which `phrase` is another form."""
+        plain = (phrase.removesuffix(new) + old for old, new in self._endings if phrase.endswith(new))
+        return [self.cues[each] for each in plain if each in self.cues and _inflects(each)]
+
+
 class Lexicon:
     """The shipped cue words of all languages at once, since a short text rarely shows its language, and the user's."""
 
@@ -59,46 +105,94 @@ class Lexicon:
         texts = {
             code: Path(__file__).with_name("cues").joinpath(f"{code}.ini").read_text("utf-8") for code in _LANGUAGES
         }
-        self.version = f"{zlib.crc32(ascii((texts, own)).encode()):08x}"
+        self.version = f"{zlib.crc32(''.join([*texts.values(), ascii(own)]).encode()):08x}"
         self._files = {code: _parse(text) for code, text in texts.items()}
-        self._cues: dict[tuple[str, ...], Cue] = defaultdict(Cue)
+        files = self._files.values()
+        compounds = tokenize(" ".join(word for file in files for word in _entries(file, "forms", "compounds")))
+        self._compound = re.compile(f"({'|'.join(compounds)})(?:[ens]{{1,2}}(?= ))?")
+        themes = {name: section for name, section in self._files["en"].items() if "." in name}
+        self.broader = {name: section["within"] for name, section in themes.items() if "within" in section}
+        """The theme that each narrow one lies within."""
+        self.narrower: dict[str, list[str]] = defaultdict(list)
+        for narrow, broad in self.broader.items():
+            self.narrower[broad].append(narrow)
+        self.details = frozenset(name for name, section in themes.items() if "detail" in section)
+        """The themes for which no related fact will do."""
         self._slot_themes: dict[str, set[str]] = defaultdict(set)
-        compounds = [word for file in self._files.values() for word in _entries(file, "forms", "compounds")]
-        self._compound = re.compile(f"({'|'.join(tokenize(' '.join(compounds)))})(?:[ens]{{1,2}}$)?")
-        for file in self._files.values():
-            self._take_file(file)
-        endings = [ending for file in self._files.values() for ending in _entries(file, "forms", "endings")]
+        for theme in themes:
+            for slot in _entries(self._files["en"], theme, "slots"):
+                self._slot_themes[slot].add(theme)
         self.own_themes = frozenset(f"{domain}.own" for domain, _ in own)
+        self.domains = tuple(sorted({*map(domain_of, themes), *(domain for domain, _ in own)} - {"stance"}))
+        self._openings = {phrase for file in files for phrase in self._phrases(",".join(_openings(file)))}
+
+        self._fixed = _Table(())
+        self._suffixes = _Table(())
+        self._shipped = {code: self._read(file) for code, file in self._files.items()}
+        self._own = _Table(ending for file in files for ending in _entries(file, "forms", "endings"))
         for domain, words in own:
-            for cue in self._cues_for([domain], endings):
-                cue.asks.add(f"{domain}.own")
-            for cue in self._cues_for([domain, *words], endings):
-                cue.joins.add(f"{domain}.own")
-        shipped = (domain_of(name) for name in self._files["en"] if "." in name)
-        self.domains = tuple(sorted({*shipped, *(domain for domain, _ in own)} - {"stance"}))
-        self._openings = {tuple(self.words(text)) for file in self._files.values() for text in _openings(file)}
-        self._longest: dict[str, int] = {}
-        for phrase in self._cues:
-            self._longest[phrase[0]] = max(len(phrase), self._longest.get(phrase[0], 0))
+            theme = frozenset([f"{domain}.own"])
+            self._own.add([" ".join(self.words(word)) for word in words], Cue(joins=theme))
+            self._own.add([" ".join(self.words(domain))], Cue(theme, theme))
+        self._any_suffix = tuple(self._suffixes.cues)
+        self._signs, self._prefixes, self.glue = (
+            frozenset(tokenize(" ".join(word for file in files for word in _entries(file, "forms", name))))
+            for name in ("signs", "prefixes", "glue")
+        )
+        self._beginnings = _beginnings(self._fixed, self._own, *self._shipped.values())
+        self._cue = lru_cache(_CACHED_WORDS)(self._look_up)
+        self._parts = lru_cache(_CACHED_WORDS)(self._take_apart)
 
     def words(self, text: str) -> list[str]:
         """The folded words of `text`, with Chinese a character at a time and known compounds taken apart."""
-        words = [word for word in tokenize(text) if len(word) == 1 or not is_han(word)]
-        return [part for word in words for part in self._compound.split(word) if part]
+        return self._compound.sub(r" \1 ", _HAN_PAIR.sub("", " ".join([*tokenize(text), ""]))).split()
 
     def scan(self, words: Sequence[str]) -> list[Match]:
         """Every cue in `words`, from left to right and the longest first."""
-        return [
-            Match(start, end, cue)
-            for start, word in enumerate(words)
-            for end in range(min(start + self._longest.get(word, 0), len(words)), start, -1)
-            if (cue := self._cues.get(tuple(words[start:end])))
-        ]
+        matches: list[Match] = []
+        for start, phrase in enumerate(words):
+            first = len(matches)
+            for end in range(start + 1, len(words) + 1):
+                if cue := self._cue(phrase):
+                    matches.insert(first, Match(start, end, cue))
+                if end == len(words) or phrase not in self._beginnings:
+                    break
+                phrase = f"{phrase} {words[end]}"
+        return matches
 
     def themes(self, words: Sequence[str]) -> set[str]:
         """The themes of a fact with these words."""
-        cued = (match.cue.joins for match in maximal(m for m in self.scan(words) if m.cue.joins or m.cue.asks))
-        return set().union(*cued)
+        return self.themes_and_hints(words)[0]
+
+    def themes_and_hints(self, words: Sequence[str]) -> tuple[set[str], set[str]]:
+        """The themes of a fact, and those that it only hints at: "I take Eliquis", but not "I take the bus"."""
+        matches = self.scan(words)
+        cued = [
+            cue
+            for start, end, cue in maximal(match for match in matches if match.cue.joins or match.cue.asks)
+            if end - start > 1 or "doubtful" not in cue.roles or words[start] not in function_words(words)
+        ]
+        sure = self.has_compounds(words)
+        cued += [part for word in words if len(word) >= _SURE_PART for part in self.parts(word, sure=sure)]
+        themes: set[str] = set().union(*(cue.joins for cue in cued))
+        is_open = all(domain_of(theme) in _OPEN_DOMAINS or theme in _OPEN_THEMES for theme in themes)
+        return themes, set().union(*(match.cue.hints for match in matches if is_open))
+
+    def has_compounds(self, words: Sequence[str]) -> bool:
+        """Whether `words` show themselves to be German, which writes a compound as one word."""
+        return not self._signs.isdisjoint(words)
+
+    def parts(self, word: str, *, sure: bool) -> tuple[Cue, ...]:
+        """The cues that end and begin a compound which is no cue itself. `sure` is what `has_compounds` says."""
+        shortest = _SHORTEST_PART if sure else _SURE_PART
+        return self._parts(word, shortest) if shortest + _SHORTEST_REST <= len(word) <= _LONGEST_COMPOUND else ()
+
+    def pieces(self, word: str) -> list[str]:
+        """Every start and end of `word` that could be a telling part of it, if it is a compound."""
+        cuts = self._cuts(word, _SHORTEST_PART) if len(word) <= _LONGEST_COMPOUND else ()
+        pieces = [*(word[at:] for at in cuts), *(word[:at] for at in cuts if at >= _SHORTEST_PART)]
+        # Not through the cache, which these would flood.
+        return [piece for piece in pieces if not (cue := self._look_up(piece)) or cue.roles <= {"ambiguous", "telling"}]
 
     def slot_themes(self, slots: Iterable[str]) -> set[str]:
         return {theme for slot in slots for theme in self._slot_themes.get(slot, ())}
@@ -110,34 +204,69 @@ class Lexicon:
 
     def describes_user(self, text: str) -> bool:
         """Whether a note opens as models write of the user: "The user is a nurse", "Prefers dark mode"."""
-        words = tuple(self.words(text[:_OPENING_CHARACTERS]))
-        return any(words[: end + 1] in self._openings for end in range(len(words)))
+        words = self.words(text[:_OPENING_CHARACTERS])
+        return any(" ".join(words[: end + 1]) in self._openings for end in range(len(words)))
 
     def phrase(self, language: str, section: str, name: str) -> str:
         """An entry of a language's file as it is written, or nothing."""
-        return self._files.get(language, self._files["en"]).get(section, name, fallback="").strip('"')
+        return self._files.get(language, self._files["en"]).get(section, {}).get(name, "").strip('"')
 
-    def _take_file(self, file: ConfigParser) -> None:
-        endings = _entries(file, "forms", "endings")
-        for role in file["roles"]:
-            for cue in self._cues_for(_entries(file, "roles", role), endings if role == "filler" else ()):
-                cue.roles.add(role)
-        for theme in (name for name in file if "." in name):
-            names = _entries(file, theme, "names")
-            for cue in self._cues_for(names + _entries(file, theme, "asks"), endings):
-                cue.asks.add(theme)
-            for cue in self._cues_for(names + _entries(file, theme, "members"), endings):
-                cue.joins.add(theme)
-            for slot in _entries(file, theme, "slots"):
-                self._slot_themes[slot].add(theme)
+    def _read(self, file: _File) -> _Table:
+        table = _Table(_entries(file, "forms", "endings"))
+        for role, listed in file["roles"].items():
+            holder = table if role in _INFLECTED_ROLES else self._fixed
+            holder.add(self._phrases(listed), Cue(roles=frozenset([role])))
+        for theme, section in file.items():
+            asks, joins = frozenset([theme]), frozenset([theme, self.broader.get(theme, theme)])
+            member = Cue(joins=joins)
+            cues = {"asks": Cue(asks), "names": Cue(asks, joins), "members": member, "hints": Cue(hints=asks)}
+            for name in cues.keys() & section.keys():
+                table.add(self._phrases(section[name]), cues[name])
+            if "suffixes" in section:
+                self._suffixes.add(self._phrases(section["suffixes"]), member)
+        return table
 
-    def _cues_for(self, phrases: Iterable[str], endings: Sequence[str]) -> Iterator[Cue]:
-        for *lead, last in filter(None, map(self.words, phrases)):
-            yield self._cues[(*lead, last)]
-            for ending in endings if len(last) >= _SHORTEST_INFLECTED else ():
-                old, _, new = ending.rpartition(">")
-                if last.endswith(old):
-                    yield self._cues[(*lead, last.removesuffix(old) + new)]
+    def _phrases(self, listed: str) -> list[str]:
+        return " ".join(self.words(listed.replace(",", _COMMA))).split(_COMMA)
+
+    def _look_up(self, phrase: str) -> Cue | None:
+        tables = self._shipped.values()
+        found = [table.cues[phrase] for table in tables if phrase in table.cues]
+        # A word that is listed under a theme is not read as a form of another: "training" of "train".
+        if phrase[-1].isascii() and not any(cue.asks or cue.joins for cue in found):
+            found += [cue for table in tables for cue in table.inflected(phrase)]
+        found += [table.cues[phrase] for table in (self._fixed, self._own) if phrase in table.cues]
+        found += self._own.inflected(phrase) if self._own.cues else ()
+        return reduce(_merged, found) if found else self._guess(phrase)
+
+    def _guess(self, phrase: str) -> Cue | None:
+        """What the shape of an unlisted word shows: "20mg", "iphone15", "enalapril"."""
+        if (bare := phrase.strip(_DIGITS)) != phrase and bare[-1:].isalpha() and bare[0] != " ":
+            cue = self._look_up(bare)
+            return Cue(joins=cue.joins) if cue and cue.joins else None
+        if " " in phrase or not phrase.endswith(self._any_suffix):
+            return None
+        return next((cue for end, cue in self._suffixes.cues.items() if phrase[_SHORTEST_REST:].endswith(end)), None)
+
+    def _take_apart(self, word: str, shortest: int) -> tuple[Cue, ...]:
+        if self._cue(word):
+            return ()
+        cut, last = next(((at, cue) for at in self._cuts(word, shortest) if (cue := self._part(word[at:]))), (0, None))
+        # A short start counts only before a known end: "Auto" of "Autoschlüssel", not of "Automatisierung".
+        cuts = range(len(word) - _SHORTEST_PART, max(shortest, _SURE_START) - 1, -1)
+        first = next(filter(None, (self._part(word[:at]) for at in (cut, *cuts))), None)
+        return tuple(cue for cue in (last, first) if cue and cue.roles.isdisjoint(_NO_PARTS))
+
+    def _cuts(self, word: str, shortest: int) -> list[int]:
+        """Where the last part of a compound may begin. "Vortrag" is none."""
+        return [at for at in range(_SHORTEST_REST, len(word) - shortest + 1) if word[:at] not in self._prefixes]
+
+    def _part(self, letters: str) -> Cue | None:
+        table = self._shipped[_COMPOUNDING]
+        cues = [table.cues[letters]] if letters in table.cues else table.inflected(letters)
+        return next(
+            (cue for cue in cues if "filler" not in cue.roles and "stance" not in map(domain_of, cue.asks)), None
+        )
 
 
 def lexicon(own: Mapping[str, tuple[str, ...]]) -> Lexicon:
@@ -148,16 +277,33 @@ def lexicon(own: Mapping[str, tuple[str, ...]]) -> Lexicon:
 _shared = lru_cache(maxsize=4)(Lexicon)
 
 
-def _parse(text: str) -> ConfigParser:
-    file = ConfigParser(interpolation=None)
-    file.read_string(text)
-    return file
+def _merged(one: Cue, other: Cue) -> Cue:
+    return Cue(one.asks | other.asks, one.joins | other.joins, one.roles | other.roles, one.hints | other.hints)
 
 
-def _openings(file: ConfigParser) -> list[str]:
+def _inflects(phrase: str) -> bool:
+    return len(phrase.rpartition(" ")[2]) >= _SHORTEST_INFLECTED
+
+
+def _beginnings(*tables: _Table) -> set[str]:
+    """What the phrases of several words begin with: "a" and "a b" of "a b c"."""
+    found: set[str] = set()
+    longer: Iterable[str] = (phrase for table in tables for phrase in table.cues)
+    while longer := {phrase.rpartition(" ")[0] for phrase in longer if " " in phrase}:
+        found.update(longer)
+    return found
+
+
+def _parse(text: str) -> _File:
+    """The sections of a file. `configparser` would take as long over them as all the rest of loading does."""
+    pieces = _SECTION.split(text)
+    return {name: dict(_OPTION.findall(body)) for name, body in zip(pieces[1::2], pieces[2::2], strict=True)}
+
+
+def _openings(file: _File) -> list[str]:
     subjects, links, traits = (_entries(file, "notes", name) for name in ("subject", "link", "trait"))
     return [*traits, *(f"{subject} {verb}" for subject in subjects for verb in (*links, *traits))]
 
 
-def _entries(file: ConfigParser, section: str, name: str) -> list[str]:
-    return [entry.strip() for entry in file.get(section, name, fallback="").split(",") if entry.strip()]
+def _entries(file: _File, section: str, name: str) -> list[str]:
+    return [entry.strip() for entry in file.get(section, {}).get(name, "").split(",") if entry.strip()]

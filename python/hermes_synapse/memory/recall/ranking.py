@@ -15,9 +15,10 @@ from hermes_synapse.memory.settings import MemorySettings
 
 _MOST_NEEDS = 32
 _MOST_ROWS = 2**62  # SQLite refuses a larger limit
-_WEIGHTS = {"word": 1.0, "theme": 1.0, "stance": 0.3}
+_WEIGHTS = {"word": 1.0, "theme": 1.0, "minor": 0.4, "stance": 0.3}
 # Meeting a need by its theme alone is worth this share of meeting it by its word.
 _BY_THEME = 0.85
+_BY_COMPOUND = 0.9
 # A long request has many words that no fact will hold, and they must not drown the one that a fact does hold.
 _MOST_MISSED = 2.0
 _SLOT_BONUS = 0.3
@@ -67,8 +68,8 @@ class Search:
         return [replace(fact, score=score) for fact, (_, score) in zip(facts, chosen.values(), strict=True)]
 
     def named(self) -> list[int]:
-        """The rows of the facts that the question names beyond doubt. A shared theme is not enough."""
-        words = [need for need in self.question.needs if need.role == "word"]
+        """The rows of the facts that the question names beyond doubt. A theme or part of a word is not enough."""
+        words = [need for need in self.question.needs if need.role in ("word", "minor")]
         themes = [need for need in self.question.needs if need.role == "theme"]
         stances = [need for need in self.question.needs if need.role == "stance"]
         return [
@@ -77,7 +78,10 @@ class Search:
             if self._has_subject(each)
             and all(each.terms & need.words for need in words)
             and all(each.terms & need.tags for need in stances)
-            and (each.terms & self.question.slots or all(each.terms & need.words for need in themes))
+            and all(
+                need.is_said_in(each.terms) or (each.terms & self.question.slots and each.terms & need.tags)
+                for need in themes
+            )
         ]
 
     def _gather(self, most: int) -> tuple[dict[Need, float], list[Candidate]]:
@@ -90,9 +94,7 @@ class Search:
         found: dict[int, Candidate] = {}
         common = []
         for need in [need for need in needs if need.role != "stance"] or stances:
-            holders = list(
-                self._holders([need.words | need.tags | (self.question.slots if need.tags else set())], most)
-            )
+            holders = list(self._holders([need.sought | (self.question.slots if need.tags else set())], most))
             found.update((each.row, each) for each in holders)
             weights[need] /= 1 + math.log(len(holders) or 1) / 10
             common += [need] if len(holders) == most else []
@@ -100,7 +102,7 @@ class Search:
         narrower = [[sure] for need in common if need.tags for sure in (need.words, need.filed) if sure]
         narrower += [[self.question.slots]] if common and self.question.slots else []
         for together in dict.fromkeys([tuple(common), (*common, *stances)]) if common else ():
-            narrower += [[need.words | need.tags for need in together]] if len(together) > 1 else []
+            narrower += [[need.sought for need in together]] if len(together) > 1 else []
         found.update((each.row, each) for groups in narrower for each in self._holders(groups, most))
         return weights, list(found.values())
 
@@ -116,29 +118,47 @@ class Search:
     def _score(self, fact: Candidate, weights: Mapping[Need, float]) -> float:
         question, terms = self.question, fact.terms
         in_slot = not terms.isdisjoint(question.slots)
-        shares = {need: _share(need, terms, in_slot=in_slot) for need in weights}
-        told = any(need.telling and not terms.isdisjoint(need.words) for need in weights)
+        shares: list[tuple[Need, float]] = []
+        met, told = 0.0, False
+        for need, weight in weights.items():
+            by_word = need.is_said_in(terms)
+            share = 1.0 if by_word and need.telling else _share(need, terms, by_word=by_word, in_slot=in_slot)
+            shares.append((need, share))
+            met += weight * share
+            told = told or (by_word and need.telling)
         if not ((told or self._is_meant(shares, in_slot=in_slot)) and self._has_subject(fact)):
             return 0.0
-        met = sum(weights[need] * share for need, share in shares.items())
+        if question.details and self._lacks_detail(fact):
+            return 0.0
         score = met / min(sum(weights.values()), met + _MOST_MISSED) + _SLOT_BONUS * in_slot
-        score += _WORDING_BONUS * len(terms & question.terms) / len(terms | question.terms)
+        shared = len(terms & question.terms)
+        score += _WORDING_BONUS * shared / (len(terms) + len(question.terms) - shared)
         if not (told or in_slot or terms.isdisjoint(ABOUT_OTHERS) or any(need.tags & ABOUT_OTHERS for need in weights)):
             score *= _ABOUT_ANOTHER
         return score * _LEVELS[fact.level]
 
-    def _is_meant(self, shares: Mapping[Need, float], *, in_slot: bool) -> bool:
+    def _is_meant(self, shares: Collection[tuple[Need, float]], *, in_slot: bool) -> bool:
         """Whether a fact that has none of the question's telling words answers it by its theme or its stance."""
-        met = [need for need, share in shares.items() if share and need.role != "stance"]
-        unmet = {need.role for need, share in shares.items() if not share} - {"stance"}
-        if in_slot or not unmet:
-            return any(shares.values())
+        met = [need for need, share in shares if share and need.role != "stance"]
+        unmet = {need.role for need, share in shares if not share} - {"stance"}
+        if in_slot or not unmet or (unmet == {"minor"} and any(need.role != "minor" for need in met)):
+            return any(share for _, share in shares)
         return any(not need.ambiguous for need in met) and (self.question.personal or "word" not in unmet)
 
     def _has_subject(self, fact: Candidate) -> bool:
-        """A question about the user's sister is not answered by a fact about the user."""
-        subjects = self.question.subjects
-        return not subjects or not fact.terms.isdisjoint(subjects)
+        """A question about the user's sister is not answered by a fact about the user, or about their brother."""
+        question, terms = self.question, fact.terms
+        if question.kin and terms.isdisjoint(question.kin) and not terms.isdisjoint(question.other_kin):
+            return False
+        return not question.subjects or not terms.isdisjoint(question.subjects)
+
+    def _lacks_detail(self, fact: Candidate) -> bool:
+        """Where the user's mother lives is no answer to when her birthday is. A fact with a figure may be."""
+        details = self.question.details
+        named = (need.words for need in self.question.needs if need.role == "word" or need.tags & details)
+        if not fact.terms.isdisjoint(details.union(*named)):
+            return False
+        return not any(term[0].isdigit() for term in fact.terms)
 
     def _adds_nothing(self, fact: Candidate, answers: Mapping[int, Candidate]) -> bool:
         """Whether `fact` is a deduction whose premise is among the `answers`, with as many of the question's words."""
@@ -149,9 +169,11 @@ class Search:
         return any(row in answers and all(answers[row].terms & words for words in met) for row in premises)
 
 
-def _share(need: Need, terms: frozenset[str], *, in_slot: bool) -> float:
-    """How well a fact with `terms` meets `need`, from 0 to 1."""
-    by_word = not terms.isdisjoint(need.words)
-    if (by_word and need.telling) or not terms.isdisjoint(need.filed) or (in_slot and need.role == "theme"):
+def _share(need: Need, terms: frozenset[str], *, by_word: bool, in_slot: bool) -> float:
+    """How well a fact with `terms` meets `need`, from 0 to 1, short of holding a telling word."""
+    by_theme = not terms.isdisjoint(need.tags)
+    if not terms.isdisjoint(need.filed) or (in_slot and (by_theme or need.ambiguous)):
         return 1.0
-    return _BY_THEME if by_word or not terms.isdisjoint(need.tags) else 0.0
+    if not terms.isdisjoint(need.parts) or (need.compounds and any(term.startswith(need.compounds) for term in terms)):
+        return _BY_COMPOUND
+    return _BY_THEME if by_word or by_theme else 0.0
