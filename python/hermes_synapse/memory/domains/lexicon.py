@@ -131,9 +131,9 @@ class Lexicon:
         self._shipped = {code: self._read(file) for code, file in self._files.items()}
         self._own = _Table(ending for file in files for ending in _entries(file, "forms", "endings"))
         for domain, words in own:
-            theme = frozenset([f"{domain}.own"])
-            self._own.add([" ".join(self.words(word)) for word in words], Cue(joins=theme))
-            self._own.add([" ".join(self.words(domain))], Cue(theme, theme))
+            its = frozenset([f"{domain}.own"])
+            self._own.add([" ".join(self.words(word)) for word in words], Cue(joins=its))
+            self._own.add([" ".join(self.words(domain))], Cue(its, its))
         self._any_suffix = tuple(self._suffixes.cues)
         self._signs, self._prefixes, self.glue = (
             frozenset(tokenize(" ".join(word for file in files for word in _entries(file, "forms", name))))
