@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +11,10 @@ from runpy import run_path
 from toolbox import ROOT, WORK, fetch_python, install, install_for_tests, python_version, run
 
 PLATFORM = "aarch64-manylinux_2_28"
+# By its full path, since some tests empty the PATH.
+PROGRAM = shutil.which("qemu-aarch64") or "qemu-aarch64"
 # The oldest processor that the wheel is for. qemu's default adds pointer authentication, which it emulates slowly.
-QEMU = ["qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu"]
+QEMU = [PROGRAM, "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu"]
 USES_NEON = """
 from hermes_synapse._core.cpu import vector_path
 if vector_path() != "neon":
