@@ -345,3 +345,13 @@ def test_only_its_own_words_talk_a_fact_away(memory, fact, request_, stays):
     memory.remember(fact)
     memory.observe(request_)
     assert (fact in texts(memory.facts())) == stays
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [("Meu aniversário é 14 de março", "quando eu nasci"), ("我的生日是3月14日", "我什么时候出生的")],
+)
+def test_when_someone_was_born_is_their_birthday_and_not_their_origin(fact, question):
+    with Memory(None) as memory:
+        memory.observe(fact)
+        assert [each.text for each in memory.recall(question)] == [fact]
