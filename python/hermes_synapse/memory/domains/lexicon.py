@@ -1,4 +1,4 @@
-"""Reads the cue words in `cues/`, and finds them in a text."""
+"""Finds the cue words of `cues/` in a text."""
 
 import re
 import zlib
@@ -8,13 +8,12 @@ from functools import lru_cache, reduce
 from pathlib import Path
 from typing import NamedTuple
 
+from hermes_synapse.memory.domains.cue_files import CueFile, entries, openings, parse
+from hermes_synapse.memory.domains.table import Cue, CueTable, beginnings, merged
 from hermes_synapse.text.tokens import keywords, tokenize
 
 _LANGUAGES = ("en", "pt", "de", "zh")
 _COMPOUNDING = "de"
-_SECTION = re.compile(r"\n\[(.+)\]")
-_OPTION = re.compile(r"\n(\w+) = (.*(?:\n .*)*)")
-_SHORTEST_INFLECTED = 3
 _OPENING_CHARACTERS = 40
 _NO_PARTS = ("minor", "ambiguous", "whole")
 _INFLECTED_ROLES = ("filler", "minor", "ambiguous", "telling", "whole")
@@ -29,21 +28,6 @@ _SHORTEST_REST, _SHORTEST_PART, _SURE_START = 3, 4, 5
 # A shorter part may be chance, unless the text shows itself to be German: "sport" of "passport".
 _SURE_PART = 7
 _LONGEST_COMPOUND = 40
-
-_File = dict[str, dict[str, str]]
-
-
-class Cue(NamedTuple):
-    """All that one word or phrase stands for."""
-
-    asks: frozenset[str] = frozenset()
-    """The themes that a question with it asks about."""
-    joins: frozenset[str] = frozenset()
-    """The themes that a fact with it belongs to."""
-    roles: frozenset[str] = frozenset()
-    """Its entries under `[roles]`, such as `filler`."""
-    hints: frozenset[str] = frozenset()
-    """The themes that a fact with it may belong to, if nothing else says what it is about."""
 
 
 class Match(NamedTuple):
@@ -80,24 +64,6 @@ def maximal(matches: Iterable[Match]) -> Iterator[Match]:
             yield match
 
 
-class _Table:
-    """Cues by their phrase, to be found with any of these `endings` too."""
-
-    def __init__(self, endings: Iterable[str]) -> None:
-        self.cues: dict[str, Cue] = {}
-        self._endings = [(old, new) for old, _, new in (ending.rpartition(">") for ending in endings)]
-
-    def add(self, phrases: Iterable[str], cue: Cue) -> None:
-        added = dict.fromkeys(phrases, cue)
-        added.update((phrase, _merged(self.cues[phrase], cue)) for phrase in added.keys() & self.cues.keys())
-        self.cues.update(added)
-
-    def inflected(self, phrase: str) -> list[Cue]:
-        """The cues of which `phrase` is another form."""
-        plain = (phrase.removesuffix(new) + old for old, new in self._endings if phrase.endswith(new))
-        return [self.cues[each] for each in plain if each in self.cues and _inflects(each)]
-
-
 class Lexicon:
     """The shipped cue words of all languages at once, since a short text rarely shows its language, and the user's."""
 
@@ -106,9 +72,9 @@ class Lexicon:
             code: Path(__file__).with_name("cues").joinpath(f"{code}.ini").read_text("utf-8") for code in _LANGUAGES
         }
         self.version = f"{zlib.crc32(''.join([*texts.values(), ascii(own)]).encode()):08x}"
-        self._files = {code: _parse(text) for code, text in texts.items()}
+        self._files = {code: parse(text) for code, text in texts.items()}
         files = self._files.values()
-        compounds = tokenize(" ".join(word for file in files for word in _entries(file, "forms", "compounds")))
+        compounds = tokenize(" ".join(word for file in files for word in entries(file, "forms", "compounds")))
         self._compound = re.compile(f"({'|'.join(compounds)})(?:[ens]{{1,2}}(?= ))?")
         themes = {name: section for name, section in self._files["en"].items() if "." in name}
         self.broader = {name: section["within"] for name, section in themes.items() if "within" in section}
@@ -120,26 +86,26 @@ class Lexicon:
         """The themes for which no related fact will do."""
         self._slot_themes: dict[str, set[str]] = defaultdict(set)
         for theme in themes:
-            for slot in _entries(self._files["en"], theme, "slots"):
+            for slot in entries(self._files["en"], theme, "slots"):
                 self._slot_themes[slot].add(theme)
         self.own_themes = frozenset(f"{domain}.own" for domain, _ in own)
         self.domains = tuple(sorted({*map(domain_of, themes), *(domain for domain, _ in own)} - {"stance"}))
-        self._openings = {phrase for file in files for phrase in self._phrases(",".join(_openings(file)))}
+        self._openings = {phrase for file in files for phrase in self._phrases(",".join(openings(file)))}
 
-        self._fixed = _Table(())
-        self._suffixes = _Table(())
+        self._fixed = CueTable(())
+        self._suffixes = CueTable(())
         self._shipped = {code: self._read(file) for code, file in self._files.items()}
-        self._own = _Table(ending for file in files for ending in _entries(file, "forms", "endings"))
+        self._own = CueTable(ending for file in files for ending in entries(file, "forms", "endings"))
         for domain, words in own:
             its = frozenset([f"{domain}.own"])
             self._own.add([" ".join(self.words(word)) for word in words], Cue(joins=its))
             self._own.add([" ".join(self.words(domain))], Cue(its, its))
         self._any_suffix = tuple(self._suffixes.cues)
         self._signs, self._prefixes, self.glue = (
-            frozenset(tokenize(" ".join(word for file in files for word in _entries(file, "forms", name))))
+            frozenset(tokenize(" ".join(word for file in files for word in entries(file, "forms", name))))
             for name in ("signs", "prefixes", "glue")
         )
-        self._beginnings = _beginnings(self._fixed, self._own, *self._shipped.values())
+        self._beginnings = beginnings(self._fixed, self._own, *self._shipped.values())
         self._cue = lru_cache(_CACHED_WORDS)(self._look_up)
         self._parts = lru_cache(_CACHED_WORDS)(self._take_apart)
 
@@ -211,8 +177,8 @@ class Lexicon:
         """An entry of a language's file as it is written, or nothing."""
         return self._files.get(language, self._files["en"]).get(section, {}).get(name, "").strip('"')
 
-    def _read(self, file: _File) -> _Table:
-        table = _Table(_entries(file, "forms", "endings"))
+    def _read(self, file: CueFile) -> CueTable:
+        table = CueTable(entries(file, "forms", "endings"))
         for role, listed in file["roles"].items():
             holder = table if role in _INFLECTED_ROLES else self._fixed
             holder.add(self._phrases(listed), Cue(roles=frozenset([role])))
@@ -237,7 +203,7 @@ class Lexicon:
             found += [cue for table in tables for cue in table.inflected(phrase)]
         found += [table.cues[phrase] for table in (self._fixed, self._own) if phrase in table.cues]
         found += self._own.inflected(phrase) if self._own.cues else ()
-        return reduce(_merged, found) if found else self._guess(phrase)
+        return reduce(merged, found) if found else self._guess(phrase)
 
     def _guess(self, phrase: str) -> Cue | None:
         """What the shape of an unlisted word shows: "20mg", "iphone15", "enalapril"."""
@@ -275,35 +241,3 @@ def lexicon(own: Mapping[str, tuple[str, ...]]) -> Lexicon:
 
 
 _shared = lru_cache(maxsize=4)(Lexicon)
-
-
-def _merged(one: Cue, other: Cue) -> Cue:
-    return Cue(one.asks | other.asks, one.joins | other.joins, one.roles | other.roles, one.hints | other.hints)
-
-
-def _inflects(phrase: str) -> bool:
-    return len(phrase.rpartition(" ")[2]) >= _SHORTEST_INFLECTED
-
-
-def _beginnings(*tables: _Table) -> set[str]:
-    """What the phrases of several words begin with: "a" and "a b" of "a b c"."""
-    found: set[str] = set()
-    longer: Iterable[str] = (phrase for table in tables for phrase in table.cues)
-    while longer := {phrase.rpartition(" ")[0] for phrase in longer if " " in phrase}:
-        found.update(longer)
-    return found
-
-
-def _parse(text: str) -> _File:
-    """The sections of a file. `configparser` would take as long over them as all the rest of loading does."""
-    pieces = _SECTION.split(text)
-    return {name: dict(_OPTION.findall(body)) for name, body in zip(pieces[1::2], pieces[2::2], strict=True)}
-
-
-def _openings(file: _File) -> list[str]:
-    subjects, links, traits = (_entries(file, "notes", name) for name in ("subject", "link", "trait"))
-    return [*traits, *(f"{subject} {verb}" for subject in subjects for verb in (*links, *traits))]
-
-
-def _entries(file: _File, section: str, name: str) -> list[str]:
-    return [entry.strip() for entry in file.get(section, {}).get(name, "").split(",") if entry.strip()]
