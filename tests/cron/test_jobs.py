@@ -267,6 +267,13 @@ def test_a_job_that_was_edited_by_hand_is_listed_beside_stray_files(db, fields):
     assert [(job["hermes_id"], job["schedule"], job["problem"]) for job in listed()] == [("1", "0 8 * * 1-5", None)]
 
 
+def test_a_record_with_an_unknown_scheduler_is_named(db):
+    add("morning")
+    record = db.home / "synapse-cron" / "jobs" / "morning.json"
+    record.write_text(record.read_text().replace('"crontab"', '"anacron"'))
+    assert "morning.json names the unknown scheduler 'anacron'" in cron("remove", "morning", status=1).output
+
+
 def test_the_schedule_is_in_the_last_time_zone_that_the_hosts_settings_name(db):
     hosted_job(db.home)
     (db.home / "config.yaml").write_text("timezone: ''\nmodel: a\ntimezone: Asia/Shanghai\n", encoding="utf-8")

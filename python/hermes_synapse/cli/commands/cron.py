@@ -14,9 +14,9 @@ from hermes_synapse.cli.commands.report import F, report_options
 from hermes_synapse.cli.options import json_option, source_option, store_option
 from hermes_synapse.cli.output import note, print_json
 from hermes_synapse.config import Config
+from hermes_synapse.cron.jobs.job import SYSTEM_SCHEDULERS
 from hermes_synapse.errors import InputError
 
-_SYSTEM_SCHEDULERS = ("crontab", "systemd", "launchd", "windows")
 _FLAGS = {"source": "from", "peers": "peer"}
 
 _hermes_option = click.option("--hermes", metavar="PATH", help="The hermes command, if it is not found.")
@@ -40,7 +40,7 @@ def _job_options(name: str | None, schedule: str | None, *, hosted: bool = True)
         function = json_option(_hermes_option(function) if hosted else function)
         function = click.option(
             "--scheduler",
-            type=click.Choice(["hermes"] * hosted + list(_SYSTEM_SCHEDULERS), case_sensitive=False),
+            type=click.Choice(["hermes"] * hosted + list(SYSTEM_SCHEDULERS), case_sensitive=False),
             help=f"Default: {'hermes if it is installed, else ' * hosted}this system's.",
         )(function)
         function = click.option("--schedule", metavar="CRON", help="When it runs.", **default(schedule))(function)

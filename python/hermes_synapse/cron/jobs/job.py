@@ -12,6 +12,7 @@ from hermes_synapse._base.files import parse_json, read_text, write_private
 from hermes_synapse.cron.folders import FOLDER, own_file
 from hermes_synapse.errors import InputError, StorageError
 
+SYSTEM_SCHEDULERS = ("crontab", "systemd", "launchd", "windows")
 _FORMAT = 1
 _SIGNATURE = "`hermes-synapse cron add` wrote this file"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
@@ -81,6 +82,8 @@ def find_job(home: Path, name: str) -> Job | None:
         saved = parse_json(read_text(file), file)
         if saved.pop("format") > _FORMAT:
             raise StorageError(f"{file} was written by a newer version of hermes-synapse")
+        if saved["scheduler"] not in ("hermes", *SYSTEM_SCHEDULERS):
+            raise StorageError(f"{file} names the unknown scheduler {saved['scheduler']!r}: correct or delete it")
         return Job(**saved)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise StorageError(f"{file} is damaged: delete it, and add the job again") from None
