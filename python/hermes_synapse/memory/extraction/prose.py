@@ -29,13 +29,15 @@ _QUOTATION = re.compile(
     | `[^`\n]*` | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,500}['’](?!\w)""",
     re.VERBOSE,
 )
-# A full stop ends nothing after an initial or a title, or in a German ordinal ("3. Mai", "im 7. Monat").
+# A full stop ends nothing after an initial or a title, or in a German ordinal ("3. Mai", "der 2. Liga").
 _SENTENCE_END = re.compile(
     r"""([.!?。！？…\n]
         (?: (?<!\.) [!?。！？…\n]*
           | (?=[\s\u3400-\u9fff]|$) (?<!\b[A-Z]\.) (?<!\b(?:[DMSJ]r|St|vs)\.) (?<!\b(?:[MD]r[sa]|e\.g|i\.e)\.)
             (?!(?<=\d\.)\ (?i:(?:Jan|Febr?)(?:uar)?|März|April|Mai|Ju[nl]i|Aug(?:ust)?|(?:Sept?|Nov|Dez)(?:ember)?
-                |Okt(?:ober)?|Apr|Klasse|Semester|Lehrjahr|Jahr|Monat|Woche|SSW|Stock|Etage|Kind)\b)
+                |Okt(?:ober)?|Apr|Klasse|Semester|Lehrjahr|Jahr|Monat|Woche|SSW|Stock|Etage|Kind|FC|FSV)\b)
+            (?!(?: (?<=\b(?:de[nmr]|die|zu[mr]|vom)\ \d\.) | (?<=\b(?:de[nmr]|die|zu[mr]|vom)\ \d\d\.) )
+                \ (?!(?i:ich|wir|du|es|mein\w*|d(?:er|ie|as|a|ann)|und|aber|bitte|danke|kannst|w(?:as|ie|o|ann))\b)\w)
         ))""",
     re.VERBOSE,
 )
