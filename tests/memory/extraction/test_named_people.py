@@ -4,7 +4,13 @@ from hermes_synapse import Memory, extract_facts
 
 
 @pytest.mark.parametrize(
-    "text", ["My daughter Mia is seven", "Mein Sohn Jonas ist neun Jahre alt", "Minha filha Ana tem sete anos"]
+    "text",
+    [
+        "My daughter Mia is seven",
+        "Mein Sohn Jonas ist neun Jahre alt",
+        "Minha filha Ana tem sete anos",
+        "我女儿朵朵今年五岁",
+    ],
 )
 def test_a_relatives_name_with_age_counts(text: str) -> None:
     assert [(fact.slot, fact.text) for fact in extract_facts(text)] == [("family", text)]

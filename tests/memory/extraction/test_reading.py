@@ -234,7 +234,7 @@ def test_any_mixture_of_words_gives_well_formed_statements(data):
 def test_a_language_file_names_only_known_slots(language):
     grammar = grammars()[language]
     named = {head[:-1] for section in ("rules", "likely", "possible") for head, _ in grammar._sections[section]}
-    named |= {slot for slot, _ in grammar.questions}
+    named |= {slot for slot, _ in grammar.table("questions")}
     assert named - {"skip"} <= set(SLOTS)
 
 

@@ -76,7 +76,8 @@ class Deriver:
         asked = {claim for each in reading.directives if each.action == "remember" for claim in each.statements}
         retractions = [each for each in reading.directives if each.action == "forget"]
         blank = Draft((), message.agent, message.peer, message.chat, message.time, message.row)
-        drafts = [replace(blank, claims=(_comparable(each),), remembered=each in asked) for each in reading.facts]
+        said = sorted(reading.facts, key=_is_parting, reverse=True)
+        drafts = [replace(blank, claims=(_comparable(each),), remembered=each in asked) for each in said]
         if with_model and self._parts.model and not retractions:
             further = further_claims(self._parts, self._parts.model, message.text, reading.facts)
             drafts += [replace(blank, claims=each, confidence=_MODEL_CONFIDENCE) for each in further]
@@ -114,6 +115,11 @@ def mark_derived(connection: sqlite3.Connection, rows: Sequence[int]) -> None:
     """Keep the cursor from reading these messages."""
     connection.executemany("INSERT OR IGNORE INTO derived_ahead VALUES (?)", [(row,) for row in rows])
     _advance(connection, 0)
+
+
+def _is_parting(claim: Statement) -> bool:
+    """These are learned first: in "I drive a Kia now, I sold my car", the car is not the Kia."""
+    return claim.ended and claim.slot in ("has", "employer")
 
 
 def _comparable(claim: Statement) -> Statement:

@@ -3,6 +3,7 @@
 The engine knows no language: words and patterns are in `languages/`, a folder for each.
 """
 
+from hermes_synapse.memory.extraction.changes import change_keys
 from hermes_synapse.memory.extraction.inference import Relation, asked_slots, candidate_keys, deduce, relate
 from hermes_synapse.memory.extraction.reader import extract_facts, read
 from hermes_synapse.memory.extraction.statement import Directive, Reading, Statement
@@ -14,6 +15,7 @@ __all__ = [
     "Statement",
     "asked_slots",
     "candidate_keys",
+    "change_keys",
     "deduce",
     "extract_facts",
     "read",

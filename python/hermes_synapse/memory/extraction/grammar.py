@@ -56,6 +56,7 @@ class Grammar(dict[str, re.Pattern[str]]):
         self.code = code
         self._sections = _sections(source)
         self._words = dict(self._sections["words"])
+        self._tables: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
         self._spellings = dict(pair.split(":") for pair in self._words.get("spellings", "").split())
         self.space = "" if "unspaced" in self._words else " "
         self._gap = f"{_GAP}{'+' if self.space else '*'}(?!{_GAP})"
@@ -111,9 +112,11 @@ class Grammar(dict[str, re.Pattern[str]]):
         found = self._openings.match(lowered)
         return found and (found.end(), self._sections["openings"][int(str(found.lastgroup)[1:])][0] + self.space)
 
-    @cached_property
-    def questions(self) -> list[tuple[str, re.Pattern[str]]]:
-        return [(slot, self._compile(body)) for slot, body in self._sections["questions"]]
+    def table(self, section: str) -> list[tuple[str, re.Pattern[str]]]:
+        """The heads of a section, each with its pattern."""
+        if section not in self._tables:
+            self._tables[section] = [(head, self._compile(body)) for head, body in self._sections[section]]
+        return self._tables[section]
 
     @cached_property
     def deductions(self) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from hermes_synapse.memory.extraction.changes import is_narrower, outdates
 from hermes_synapse.memory.extraction.grammar import grammars, lower
 from hermes_synapse.memory.extraction.rules import match_clause
 from hermes_synapse.memory.extraction.statement import STANCES, Statement, stance_key
@@ -19,7 +20,7 @@ class Relation(Enum):
 
 
 def candidate_keys(new: Statement) -> tuple[str, ...]:
-    """The `key` of every older statement that `new` could repeat or replace."""
+    """The `key` of every older statement that `new` could repeat or replace, apart from those of `change_keys`."""
     keys = [new.key]
     if new.instead_of:
         keys.append(stance_key(new.instead_of))
@@ -33,8 +34,15 @@ def candidate_keys(new: Statement) -> tuple[str, ...]:
 
 def relate(new: Statement, old: Statement) -> Relation:
     """Whether `new` repeats `old`, replaces it, or stands beside it. Their languages may differ."""
-    if new.slot == old.slot and _same_value(new, old):
-        return Relation.SAME if new.positive == old.positive else Relation.REPLACES
+    is_same = new.slot == old.slot and _same_value(new, old)
+    if is_same and new.positive == old.positive:
+        return Relation.SAME
+    if outdates(new, old):
+        return Relation.REPLACES
+    if is_narrower(new, old):
+        return Relation.COMPATIBLE
+    if is_same:
+        return Relation.REPLACES
     if new.slot == old.slot and new.single:
         return Relation.REPLACES if new.positive and old.positive else Relation.COMPATIBLE
     if _breaks_diet(new) and old.slot == "diet" and any(_opposes(new, implied) for implied in deduce(old)):
@@ -60,8 +68,8 @@ def deduce(statement: Statement) -> list[Statement]:
 def asked_slots(question: str) -> list[str]:
     """The slots that `question` asks about, without aspects: `favorite` stands for `favorite:color` too."""
     lowered = lower(question[-_LONG_QUESTION:])
-    slots = (slot for grammar in grammars().values() for slot, asks in grammar.questions if asks.search(lowered))
-    return list(dict.fromkeys(slots))
+    questions = (question for grammar in grammars().values() for question in grammar.table("questions"))
+    return list(dict.fromkeys(slot for slot, asks in questions if asks.search(lowered)))
 
 
 def _same_value(new: Statement, old: Statement) -> bool:
@@ -81,6 +89,8 @@ def _opposes(new: Statement, old: Statement) -> bool:
     if new.slot not in STANCES or old.slot not in STANCES:
         return False
     if new.topic == old.topic:
+        if "has" in (new.slot, old.slot):  # Whoever sold their guitar may still play, and the other way round.
+            return False
         return new.positive != old.positive and (new.ended or old.ended or {new.slot, old.slot} <= _APPETITE)
     # Preferring tea to coffee leaves room for coffee, unless it was the other way round before.
     switched = new.slot != "likes" or old.instead_of == new.topic

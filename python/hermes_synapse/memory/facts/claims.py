@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
-from hermes_synapse.memory.extraction import Relation, Statement, candidate_keys, extract_facts, relate
+from hermes_synapse.memory.extraction import Relation, Statement, candidate_keys, change_keys, extract_facts, relate
 from hermes_synapse.memory.extraction.grammar import grammars, lower
 from hermes_synapse.memory.extraction.prose import sentences
 from hermes_synapse.text.tokens import keywords
@@ -58,8 +58,23 @@ def identity(claim: Statement) -> int:
 
 
 def keys(claims: Iterable[Statement]) -> set[int]:
-    """Two facts can bear on each other only if they share one of these."""
-    return {digest(key) for claim in claims for key in candidate_keys(claim)}
+    """What a fact is filed under."""
+    return _keys(claims, "holds", "ends")
+
+
+def rival_keys(claims: Iterable[Statement]) -> set[int]:
+    """A fact can bear on these claims only if it is filed under one of these."""
+    return _keys(claims, "ends", "holds")
+
+
+def _keys(claims: Iterable[Statement], for_held: str, for_ended: str) -> set[int]:
+    """The two marks keep all that merely holds of one thing from being each other's rivals."""
+    found: list[str] = []
+    for claim in claims:
+        holds, ends = change_keys(claim)
+        found += [*candidate_keys(claim), *(f"{for_held} {key}" for key in holds)]
+        found += (f"{for_ended} {key}" for key in ends)
+    return set(map(digest, found))
 
 
 def digest(text: str) -> int:

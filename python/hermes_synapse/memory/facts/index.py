@@ -19,7 +19,7 @@ from hermes_synapse.text.tokens import TAIL_MARK, compound_tail, index_version, 
 
 TABLE = "fact_terms"
 
-_LAYOUT = 3
+_LAYOUT = 4
 _SHORTEST_START = 5
 _REBUILT_AT_ONCE = 2000
 # The first of these that a fact touches is its domain: "my sister is a nurse" is about the sister.

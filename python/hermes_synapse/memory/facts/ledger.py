@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from hermes_synapse.memory.domains import Lexicon
 from hermes_synapse.memory.extraction import Statement, deduce
@@ -25,7 +24,7 @@ class Ledger:
         self._db = db
         self._lexicon = lexicon
         self._owner = tuple(owner)
-        db.require_index(index.TABLE, index.version(lexicon), partial(index.refresh, lexicon=lexicon))
+        db.require_index(index.TABLE, index.version(lexicon), self._rebuild)
 
     def person(self, peer: str, agent: str | None, chat: str | None = None) -> Scope:
         """All that belongs to the person behind `peer`, in every chat or in one."""
@@ -130,10 +129,14 @@ class Ledger:
             rows.delete(connection, unsupported)
             self._reopen(connection, returning)
 
+    def _rebuild(self, connection: sqlite3.Connection) -> None:
+        index.refresh(connection, self._lexicon)
+        rows.refile_keys(connection)
+
     def _rivals(self, connection: sqlite3.Connection, said: Iterable[Statement], person: Scope) -> list[Entry]:
         """The person's current facts that could repeat, replace or be replaced by `said`."""
         condition, parameters = within(person)
-        filed = f"SELECT fact FROM fact_keys WHERE key IN ({numbers(claims.keys(said))})"
+        filed = f"SELECT fact FROM fact_keys WHERE key IN ({numbers(claims.rival_keys(said))})"
         return rows.entries(connection, f"row IN ({filed}) AND {condition}", parameters)
 
     def _closed_since(self, connection: sqlite3.Connection, identity: int, draft: Draft) -> int | None:

@@ -11,11 +11,12 @@ from hermes_synapse.memory.extraction import Statement
 from hermes_synapse.memory.facts import claims, index
 from hermes_synapse.memory.facts.model import Draft, Level, State
 from hermes_synapse.memory.facts.schema import column
-from hermes_synapse.memory.messages.schema import marks, numbers
+from hermes_synapse.memory.messages.schema import marks, numbers, pieces
 
 _WORTH_OF_KIND = {"identity": 6, "instruction": 6, "preference": 4, "environment": 4, "habit": 3, "decision": 2}
 _WORTH_OF_REMEMBERED = 3
 _MOST_SUPPORT_OF_WORTH = 3
+_REFILED_AT_ONCE = 2000
 _ABOUT_THE_USER = frozenset({"identity", "preference", "habit", "instruction"})
 
 
@@ -95,6 +96,14 @@ def file_keys(connection: sqlite3.Connection, entry: Entry) -> None:
     connection.executemany(
         "INSERT OR IGNORE INTO fact_keys VALUES (?, ?)", [(key, entry.row) for key in claims.keys(entry.claims)]
     )
+
+
+def refile_keys(connection: sqlite3.Connection) -> None:
+    """File every current fact under the keys that today's rules give it."""
+    connection.execute("DELETE FROM fact_keys")
+    for piece in pieces(column(connection, "SELECT row FROM facts WHERE state = 'current'"), _REFILED_AT_ONCE):
+        for entry in entries(connection, f"row IN ({numbers(piece)})"):
+            file_keys(connection, entry)
 
 
 def add_source(
