@@ -66,6 +66,10 @@ def copy_output(pipe: int) -> None:
         os.write(1, data)
 
 
+def is_serving() -> bool:
+    return subprocess.run(["wineserver", "-k0"]).returncode == 0
+
+
 def complete_system(prefix: Path) -> None:
     wine("winecfg", "-v", "win10")
     library = prefix / "drive_c" / "windows" / "system32" / "bcryptprimitives.dll"
@@ -132,10 +136,13 @@ def main() -> int:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each new process would compile the standard library.
     os.environ.setdefault("SYNAPSE_TEST_SLOWDOWN", "3")
     prefix.mkdir(parents=True, exist_ok=True)
+    # Debian's wine picks a prefix's socket at the first command. Two first commands at once would each pick their own.
+    if is_serving():
+        sys.exit(f"wine is already running in {prefix}")
     # As a daemon it would be scheduled apart from its clients, which on a busy machine slows them several times.
     with subprocess.Popen(["wineserver", "--foreground", "--persistent"]) as server:
         try:
-            while server.poll() is None and subprocess.run(["wineserver", "-k0"]).returncode:  # Is it up?
+            while server.poll() is None and not is_serving():
                 time.sleep(0.05)
             complete_system(prefix)
             python = set_up(Path(sys.argv[1]))
