@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.programs import CLI, run_cli
 
 
@@ -15,9 +17,10 @@ def test_arguments_arrive_as_they_were_typed():
     assert "'$HOME %HOME%'" in run_cli("$HOME %HOME%").stderr
 
 
-def test_a_reader_that_has_seen_enough_ends_the_command_quietly():
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_reader_that_has_seen_enough_ends_the_command_quietly(unbuffered):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*CLI, "redact"], **pipes) as process:
+    with subprocess.Popen([*CLI, "redact"], env={**os.environ, "PYTHONUNBUFFERED": unbuffered}, **pipes) as process:
         process.stdout.close()
         process.stdin.write(b"one line\n")
         process.stdin.close()

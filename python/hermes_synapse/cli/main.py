@@ -2,13 +2,12 @@
 
 import logging
 import sys
-from contextlib import suppress
 
 import click
 
 from hermes_synapse.cli import commands
 from hermes_synapse.cli.groups import PackageGroup
-from hermes_synapse.cli.streams import prepare_streams
+from hermes_synapse.cli.streams import drop_unwritable, prepare_streams
 from hermes_synapse.errors import InputError, MissingExtraError, SynapseError
 
 
@@ -38,15 +37,19 @@ def cli() -> None:
 def main() -> None:
     prepare_streams()
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    output = sys.stdout  # click swaps it when the reader has gone
     try:
         # On Windows click would expand *, ~, $NAME and %NAME% even in quotes, and so change queries and schedules.
         cli(prog_name="hermes-synapse", windows_expand_args=False)
+    except SystemExit as end:
+        if end.code:
+            drop_unwritable(output)
+        raise
     except OSError as error:  # such as a full disk behind stdout
         if not error.strerror:
             raise
         click.echo(
             f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error.strerror}", err=True
         )
-        with suppress(OSError):  # Otherwise Python would try to write the rest again as it exits.
-            sys.stdout.close()
+        drop_unwritable(output)
         sys.exit(1)

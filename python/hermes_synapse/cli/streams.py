@@ -5,6 +5,7 @@ import io
 import os
 import stat
 import sys
+from contextlib import suppress
 from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,6 +26,17 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def drop_unwritable(stream: IO[str] | None) -> None:
+    """Give up what `stream` cannot write. Otherwise Python would try again as it exits, and complain."""
+    if stream is None or stream.closed:
+        return
+    try:
+        stream.flush()
+    except OSError:
+        with suppress(OSError):
+            stream.close()
 
 
 def is_terminal(stream: IO[str] | None) -> bool:
