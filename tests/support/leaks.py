@@ -12,6 +12,8 @@ SLACK = {"objects": 30, "references": 0, "blocks": 300, "C heap": 64_000, "resid
 
 _WARM_UP, _SAMPLES = 4, 3
 _C = ctypes.CDLL(None) if sys.platform == "linux" else None
+# CPython's cache of attributes keeps up to 4,096 names alive, and takes minutes to fill.
+_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
 
 class _Mallinfo(ctypes.Structure):
@@ -19,6 +21,7 @@ class _Mallinfo(ctypes.Structure):
 
 
 def usage(watched):
+    _clear_caches()
     gc.collect()
     used = {
         "objects": len(gc.get_objects()),
