@@ -15,7 +15,7 @@ from hermes_synapse.config import Config
 from hermes_synapse.hosts.doctor import settings
 from tests.support import manual
 from tests.support.hermes import StateDb
-from tests.support.platforms import WINE
+from tests.support.platforms import QEMU, WINE
 from tests.support.programs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -66,8 +66,8 @@ def write_sample_home(home):
 def test_the_examples_run_in_order(page, tmp_path, hermes_home, monkeypatch):
     if os.name == "nt" and any(block.language == "sh" for block in manual.blocks(page)):
         pytest.skip("its examples are for a POSIX shell")
-    if WINE and "ffi.compile(" in page.read_text("utf-8"):
-        pytest.skip("an example compiles C, and wine has no MSVC")
+    if (WINE or QEMU) and "ffi.compile(" in page.read_text("utf-8"):
+        pytest.skip("an example compiles C, and there is no compiler for the emulated system")
     write_sample_home(hermes_home)
     folders = [str(Path(sys.executable).parent), sysconfig.get_path("scripts")]
     monkeypatch.setenv("PATH", os.pathsep.join(folders), prepend=os.pathsep)

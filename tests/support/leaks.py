@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from tests.support.platforms import QEMU
+
 SLACK = {"objects": 30, "references": 0, "blocks": 300, "C heap": 64_000, "resident": 16_000_000}
 """For caches and tables that settle. It does not grow with the length of a run, so a long run finds a slow leak."""
 
@@ -33,7 +35,8 @@ def usage(watched):
         _C.mallinfo2.restype = _Mallinfo
         numbers = _C.mallinfo2().numbers
         used["C heap"] = numbers[4] + numbers[7]  # in blocks that are mapped alone, and in all others
-        used["resident"] = int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+        if not QEMU:  # where it would be the emulator's
+            used["resident"] = int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
     return used
 
 
