@@ -1,5 +1,6 @@
 """`status` and `tasks` on a bucket of many pages."""
 
+import copy
 import random
 from collections import Counter
 from itertools import islice
@@ -73,9 +74,24 @@ def test_a_server_that_still_counts_a_message_that_has_gone_hides_no_change(url,
 
 def test_writers_keep_the_counts_ready(url, monkeypatch):
     monkeypatch.setattr(store, "_MILESTONE", 50)
+    monkeypatch.setattr(tally, "_REST", 0)
     with Dispatcher(url) as d:
         d.submit_many("t", range(50))
         eventually(lambda: sum(stretch.messages for stretch in d._node.queue._tally._load()) == 50)
+
+
+def test_a_slow_count_is_not_repeated_at_once_and_status_stays_exact(url, pages, monkeypatch):
+    monkeypatch.setattr(tally, "_SWEEP_SECONDS", -1)
+    monkeypatch.setattr(tally, "_REST", 1e9)
+    with Dispatcher(url) as d:
+        d.submit_many("t", range(50))
+        shared = d._node.queue._tally
+        counter = tally.Tally(copy.copy(shared._store), shared._control)  # apart from the Dispatcher's own sweeps
+        for _ in range(3):
+            counter._store.passed_milestone = True
+            counter.sweep()
+        assert pages == [1]
+        assert counted(d) == {("t", "waiting"): 50}
 
 
 @pytest.mark.parametrize("damage", [b"?", tally.zlib.compress(b'[[900, 30, {"gone": [30, 0, 0, 0, 0, 1.0]}]]')])

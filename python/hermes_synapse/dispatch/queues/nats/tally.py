@@ -24,6 +24,8 @@ _STRETCH = 4096
 """Messages in a stretch. A larger bucket has longer ones, so that there are about `_STRETCHES`."""
 _STRETCHES = 256
 _SWEEP_SECONDS = 0.25
+_REST = 20
+"""After a slow sweep, as a multiple of its time. For each reader, a 2.9 server sorts every gap in the whole bucket."""
 
 
 @dataclass
@@ -37,6 +39,7 @@ class _Stretch:
 class Tally:
     def __init__(self, store: Store, control: Stream) -> None:
         self._store, self._bucket, self._control = store, store.bucket, control
+        self._rest_until = 0.0
 
     def counts(self) -> dict[str, Counts]:
         """Exact on a quiet queue. A task that changes meanwhile may be counted in both its states."""
@@ -48,9 +51,11 @@ class Tally:
 
     def sweep(self) -> None:
         """Keep up with a growing bucket. That falls to whoever wrote the latest milestone, and so to one at a time."""
-        if self._store.passed_milestone:
+        if self._store.passed_milestone and (began := time.monotonic()) >= self._rest_until:
             self._store.passed_milestone = False
             self._store.passed_milestone |= not self._refresh(_SWEEP_SECONDS)[1]
+            if (took := time.monotonic() - began) > _SWEEP_SECONDS:
+                self._rest_until = began + _REST * took
 
     def _refresh(self, seconds: float) -> tuple[list[_Stretch], bool]:
         """Count what has changed and then what is new, each for about so long. Says whether it reached the end."""
